@@ -1,0 +1,180 @@
+"""The rules that turn a registrar's rows into the enrollments we learn from."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field
+
+from courseatlas import AtlasError
+
+FEWEST_COURSES, MOST_COURSES = 10, 25_000
+SIDE_SECTIONS = ["lab", "laboratory", "discussion", "dis", "recitation", "rec", "tutorial", "tut"]
+
+
+class Rules(BaseModel):
+    """Lists ignore letter case, and so do patterns."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    drop_statuses: list[str] = [
+        *("dropped", "drop", "d", "dd", "dw", "cancelled", "withdrawn"),
+        *("waitlisted", "wait-listed", "waitlist", "waiting", "w", "wl"),
+    ]
+    drop_grades: list[str] = ["TR"]
+    first_term: str | None = None
+    last_term: str | None = None
+    aliases: dict[str, str] = {}
+    exclude_courses: re.Pattern[str] = re.compile(r"^(?:TRANSFER|XFER)\b|\b\d(?:XX+|--)$")
+    non_lecture_kinds: list[str] = [
+        *("independent study", "ind", "thesis", "the", "ths", "dissertation"),
+        *("research", "rsc", "internship", "int"),
+    ]
+    non_lecture_titles: re.Pattern[str] = re.compile(
+        r"^(?:independent|directed|individual|supervised) (?:stud|research|reading)"
+        r"|^(?:senior |honors |master's )*(?:thesis|dissertation)\b"
+    )
+    special_topics: re.Pattern[str] = re.compile(r"^(?:special|selected) topics")
+    repeats: Literal["first", "all"] = "first"
+    # gensim silently cuts a sequence at 10,000 items.
+    max_courses: int = Field(200, ge=2, le=10_000)
+    min_students: int = Field(20, ge=1)
+
+
+def among(rows: pd.DataFrame, column: str, values: Iterable[str]) -> np.ndarray:
+    """Which rows hold one of the values in a column that may be absent."""
+    if column not in rows:
+        return np.zeros(len(rows), bool)
+    names = rows[column].cat.categories
+    return rows[column].isin(names[names.str.casefold().isin([v.casefold() for v in values])]).to_numpy()
+
+
+def matching(pattern: re.Pattern[str], texts: pd.Series) -> list[str]:
+    """The index of the texts that match. An empty pattern turns its rule off."""
+    search = re.compile(pattern.pattern or "(?!)", re.IGNORECASE).search
+    return [str(name) for name, text in texts.items() if search(text)]
+
+
+def keys(rows: pd.DataFrame, *columns: str) -> pd.Series:
+    """One integer per combination of values, which is quicker to compare than the columns."""
+    key = np.zeros(len(rows), np.int64)
+    for column in columns:
+        key = key * len(rows[column].cat.categories) + rows[column].cat.codes.to_numpy()
+    return pd.Series(key, index=rows.index)
+
+
+def not_enrolled(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
+    return rows[~among(rows, "status", rules.drop_statuses)]
+
+
+def outside_terms(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
+    terms = rows.term.cat.categories
+    for term in (rules.first_term, rules.last_term):
+        if term is not None and term not in terms:
+            raise AtlasError(
+                f"rules: no term is called {term!r}; they run from {terms[0]!r} to {terms[-1]!r}."
+            )
+    return rows[rows.term.between(rules.first_term or terms[0], rules.last_term or terms[-1])]
+
+
+def transfer_credit(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
+    pseudo = matching(rules.exclude_courses, rows.course.cat.categories.to_series())
+    return rows[~(rows.course.isin(pseudo) | among(rows, "grade", rules.drop_grades))]
+
+
+def non_lecture(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
+    by_title = rows.course.isin(matching(rules.non_lecture_titles, titles))
+    return rows[~(by_title | among(rows, "kind", rules.non_lecture_kinds))]
+
+
+def extra_sections(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
+    # Lectures go first, so that the row kept names the lecturer and not the lab's assistant.
+    rows = rows.take(np.argsort(among(rows, "kind", SIDE_SECTIONS), kind="stable"))
+    return rows[~keys(rows, "student", "term", "course").duplicated()]
+
+
+def split_topics(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
+    """A course per instructor, numbered by size because an instructor's id must not be published."""
+    if "instructor" not in rows:
+        return rows
+    topics = rows[rows.course.isin(matching(rules.special_topics, titles))]
+    versions = topics.groupby(["course", "instructor"], observed=True, dropna=False)
+    numbers = versions.size().groupby("course", observed=True).rank(method="first", ascending=False)
+    names = [f"{course} #{number:.0f}" for (course, _), number in numbers.items()]
+    course = rows.course.cat.set_categories(rows.course.cat.categories.union(names))
+    course.loc[topics.index] = np.array(names, dtype=object)[versions.ngroup().to_numpy()]
+    return rows.assign(course=course)
+
+
+def repeats(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
+    rows = rows.take(np.argsort(keys(rows, "student", "term", "course").to_numpy(), kind="stable"))
+    return rows if rules.repeats == "all" else rows[~keys(rows, "student", "course").duplicated()]
+
+
+def implausible_students(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
+    student = rows.student.cat.codes.to_numpy()
+    return rows[np.bincount(student)[student] <= rules.max_courses]
+
+
+def rare_courses(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
+    distinct = rows if rules.repeats == "first" else rows[~keys(rows, "student", "course").duplicated()]
+    students = distinct.course.value_counts()
+    return rows[rows.course.isin(students.index[students >= rules.min_students])]
+
+
+STEPS: dict[str, Callable[[pd.DataFrame, pd.Series, Rules], pd.DataFrame]] = {
+    "dropped or wait-listed": not_enrolled,
+    "outside the term range": outside_terms,
+    "transfer credit and pseudo-courses": transfer_credit,
+    "non-lecture credit": non_lecture,
+    "lab, discussion and duplicate rows": extra_sections,
+    "special topics split by instructor": split_topics,
+    "repeats of a course": repeats,
+    "students with implausibly many courses": implausible_students,
+    "courses with too few students": rare_courses,
+}
+
+
+def renumber(courses: pd.Series, aliases: dict[str, str]) -> pd.Series:
+    """Replace each old id by today's, through any chain of renumberings."""
+    today = {}
+    for old, new in aliases.items():
+        for _ in aliases:
+            new = aliases.get(new, new)
+        if new in aliases:
+            raise AtlasError(f"rules.aliases: {old!r} is renumbered in a circle.")
+        today[old] = new
+    return courses.map(lambda course: today.get(course, course)).astype("category") if today else courses
+
+
+def clean(
+    enrollments: pd.DataFrame, catalog: pd.DataFrame | None, rules: Rules
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The rows kept, sorted by student and term, and the number of rows lost to each rule."""
+    titles = pd.Series(dtype=str) if catalog is None else catalog.title
+    rows = enrollments.reset_index(drop=True)
+    rows["course"] = renumber(rows.course, rules.aliases)
+    for column in ("student", "course"):  # so that the order of the file's rows changes nothing
+        rows[column] = rows[column].cat.reorder_categories(rows[column].cat.categories.sort_values())
+    lost = {}
+    for name, step in STEPS.items():
+        before, rows = len(rows), step(rows, titles, rules)
+        lost[name] = before - len(rows)
+    losses = pd.Series(lost, name="rows lost").rename_axis("rule")
+    rows = rows.assign(course=rows.course.cat.remove_unused_categories()).reset_index(drop=True)
+    courses = len(rows.course.cat.categories)
+    if courses < FEWEST_COURSES:
+        raise AtlasError(
+            f"enrollments: {courses} courses are left after cleaning and a map needs {FEWEST_COURSES}. "
+            f"The most rows were lost to: {losses.idxmax()} (rules.min_students is {rules.min_students})."
+        )
+    if courses > MOST_COURSES:
+        raise AtlasError(
+            f"enrollments: {courses:,} courses is past the limit of {MOST_COURSES:,}. "
+            "Check that the course column holds no section or term, or raise rules.min_students."
+        )
+    if not rows.student.duplicated().any():
+        raise AtlasError("enrollments: no student has two courses. Check which column is read as student.")
+    return rows, losses

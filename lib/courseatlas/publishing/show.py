@@ -1,0 +1,53 @@
+"""Computed sentences, tables and figures as notebook outputs."""
+
+import base64
+import html
+import io
+from typing import Any
+
+import pandas as pd
+from IPython.display import display
+
+from courseatlas.publishing.style import GREY, PALETTE
+from courseatlas.publishing.text import escape, fill
+
+__all__ = ["GREY", "PALETTE", "current_figure", "markdown", "say", "table"]
+
+
+def markdown(text: str, **marks: Any) -> None:
+    display({"text/markdown": text}, metadata={"courseatlas": marks} if marks else {}, raw=True)
+
+
+def say(template: str, **values: Any) -> None:
+    """Show a sentence. The template is Markdown; the values stay text."""
+    markdown(fill(template, **values))
+
+
+def table(frame: pd.DataFrame | pd.Series, caption: str = "", digits: int = 2) -> None:
+    frame = pd.DataFrame(frame)
+    indexed = not isinstance(frame.index, pd.RangeIndex)
+    if indexed and frame.index.nlevels == frame.columns.nlevels == 1:
+        # The index's name goes on the header row instead of taking a row of its own.
+        frame = frame.rename_axis(index=None, columns=frame.index.name or frame.columns.name)
+    with pd.option_context("display.max_colwidth", None):
+        markup = frame.to_html(index=indexed, border=0, na_rep="", float_format=f"{{:z,.{digits}f}}".format)
+    start, rest = markup.split("\n", 1)
+    # The two classes keep MathJax from reading dollar signs in titles.
+    body = f"{start}<caption>{html.escape(caption)}</caption>\n{rest}" if caption else markup
+    display({"text/html": f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'}, raw=True)
+
+
+def current_figure(name: str, caption: str, alt: str) -> bytes:
+    """Show the current figure with its caption, close it, and return it as PNG."""
+    import matplotlib.pyplot as plt
+    from PIL import Image
+
+    drawn, png = io.BytesIO(), io.BytesIO()
+    plt.savefig(drawn, format="png", bbox_inches="tight", pil_kwargs={"compress_level": 0})
+    plt.close("all")
+    # 256 colors are plenty for a chart and keep stored notebooks light.
+    Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(png, "png")
+    marks = {"courseatlas": {"figure": name, "caption": caption, "alt": alt}}
+    display({"image/png": base64.b64encode(png.getvalue()).decode()}, metadata=marks, raw=True)
+    markdown(f"*{escape(caption)}*", caption=True)
+    return png.getvalue()
