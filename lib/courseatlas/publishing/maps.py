@@ -1,0 +1,117 @@
+"""One function draws every map."""
+
+from collections.abc import Collection
+from textwrap import fill
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.patheffects import withStroke
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
+
+from courseatlas.publishing.show import PALETTE
+
+GREY, PALE, INK = "#8a8f98", "#d5d8dd", "#30343b"
+MOST_LABELS = 70
+
+
+def islands(points: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
+    """The islands of each label, largest first: label, size, and the course in the thick of it.
+
+    A centroid would often fall between a label's islands, on someone else's. An island counts if it is the
+    label's largest, or has four courses and a fifth of the label's.
+    """
+    reach = 0.05 * np.ptp(points[["x", "y"]].to_numpy(), axis=0).max() + 1e-9
+    labels = labels.reindex(points.index).dropna()
+    found = []
+    for label, members in points[["x", "y"]].groupby(labels[labels != ""], observed=True):
+        distances = cdist(members, members) / reach
+        _, island = connected_components(distances <= 1, directed=False)
+        density, sizes = np.exp(-(distances**2)).sum(axis=1), np.bincount(island)
+        for i in {sizes.argmax(), *np.flatnonzero(sizes >= max(4, len(members) / 5))}:
+            found.append((label, sizes[i], members.index[np.argmax(density * (island == i))]))
+    table = pd.DataFrame(found, columns=["label", "size", "course"])
+    return table.sort_values("size", ascending=False, kind="stable", ignore_index=True)
+
+
+def write_labels(ax: Axes, dots: np.ndarray, labels: pd.DataFrame) -> None:
+    """Put each label (x, y, label, fontsize, color) where it is near and hides few dots, or leave it out."""
+    ax.autoscale_view()
+    ax.figure.get_figure(root=True).draw_without_rendering()  # type: ignore[union-attr]
+    pt = ax.figure.dpi / 72
+    dots, frame = ax.transData.transform(dots) / pt, ax.bbox.get_points() / pt
+    turns = np.exp(2j * np.pi * np.arange(24) / 24)
+    sides = np.column_stack([turns.real, turns.imag])
+    gaps = np.repeat([1, 5, 10, 17, 26, 38, 52], len(sides))
+    sides = np.tile(sides, (7, 1))
+    taken = np.empty((0, 2, 2))
+    halo = [withStroke(linewidth=2.2, foreground="white")]
+    for x, y, label, fontsize, color in labels[["x", "y", "label", "fontsize", "color"]].to_numpy():
+        words = fill(str(label), 22, max_lines=3, placeholder="…")
+        style = {"size": fontsize, "color": color, "ha": "center", "va": "center", "path_effects": halo}
+        text = ax.annotate(words, (x, y), (0, 0), textcoords="offset points", in_layout=False, **style)
+        half, home = text.get_window_extent().size / pt / 2 + 1.5, ax.transData.transform((x, y)) / pt
+        offsets = np.clip(sides * 1.6, -1, 1) * half + sides * gaps[:, None]
+        low, high = (home + offsets - half)[:, None], (home + offsets + half)[:, None]
+        free = ((low >= frame[0]) & (high <= frame[1])).all(axis=(1, 2))
+        free &= ~((low < taken[:, 1]) & (high > taken[:, 0])).all(axis=2).any(axis=1)
+        if not free.any():
+            text.remove()
+            continue
+        near = dots[(np.abs(dots - home) < 2 * half + gaps.max()).all(axis=1)]
+        hidden = ((low < near) & (near < high)).all(axis=2).sum(axis=1)
+        best = np.argmin(np.where(free, gaps + 14 * np.sqrt(hidden * min(1, 600 / len(dots))), np.inf))
+        text.set_position(offsets[best])
+        taken = np.concatenate([taken, [[low[best, 0], high[best, 0]]]])
+        if gaps[best] > 1:
+            end = ax.transData.inverted().transform(np.clip(home, *taken[-1]) * pt)
+            ax.plot([x, end[0]], [y, end[1]], color=color, lw=0.5, alpha=0.7, scalex=False, scaley=False)
+
+
+def draw_map(
+    points: pd.DataFrame,
+    color: pd.Series | None = None,
+    labels: pd.Series | None = None,
+    highlight: Collection[str] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw courses (columns x, y). `color` and `labels` are by course; those not in `highlight` are grey.
+
+    The largest groups of `color` get a hue each, the same in every part of a map. Courses that share a label
+    are named once per island.
+    """
+    ax = ax or plt.subplots(figsize=(10, 9), layout="constrained")[1]
+    lit = points if highlight is None else points[points.index.isin(list(highlight))]
+    groups = pd.Series("", index=lit.index) if color is None else color.astype(str).fillna("")
+    largest = groups[groups != ""].value_counts().sort_index().nlargest(len(PALETTE)).index
+    hues = dict(zip(largest, PALETTE, strict=False))
+    named = groups.reindex(lit.index).where(lambda group: group.isin(largest), "")
+    paint = named.map(lambda name: hues.get(name, GREY if hues else PALETTE[0]))
+    rgb = np.array([to_rgb(hue) for hue in paint]).reshape(-1, 3)
+
+    size = np.clip(ax.bbox.width * ax.bbox.height / ax.figure.dpi**2 * 170 / max(len(points), 1), 4, 36)
+    rest = points.drop(lit.index)
+    ax.scatter(rest.x, rest.y, s=size * 0.7, color=PALE, lw=0)
+    ax.scatter(lit.x, lit.y, s=size * 12, c=0.87 + 0.13 * rgb, lw=0, zorder=0)
+    ax.scatter(lit.x, lit.y, s=size, c=rgb, lw=size / 70, edgecolors="white", zorder=2.5)
+    if hues:
+        present = {name: hue for name, hue in (hues | {"": GREY}).items() if (named == name).any()}
+        keys = [plt.Line2D([], [], marker="o", ls="", color=hue) for hue in present.values()]
+        names = [fill(name or "Other", 32) for name in present]
+        layout = {"ncols": int(np.clip(ax.bbox.width / ax.figure.dpi // 2, 1, 4)), "handletextpad": 0.1}
+        ax.legend(keys, names, loc="upper center", bbox_to_anchor=(0.5, 0), frameon=False, **layout)
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.margins(0.07)
+    ax.set_axis_off()
+
+    if labels is not None and len(lit):
+        found = islands(points, labels.reindex(lit.index)).head(MOST_LABELS)
+        rows = lit.index.get_indexer(found.course)
+        found["x"], found["y"] = lit.x.to_numpy()[rows], lit.y.to_numpy()[rows]
+        found["fontsize"] = 7.5 + 3 * np.sqrt((found["size"] - 1) / max(found["size"].max(), 10))
+        found["color"] = [tuple(0.6 * rgb[row]) if hues else INK for row in rows]
+        write_labels(ax, lit[["x", "y"]].to_numpy(), found)
+    return ax
