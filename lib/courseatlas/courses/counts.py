@@ -1,0 +1,77 @@
+"""The pairs that skip-gram would see in one pass, on average over everything it leaves to chance."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+T = TypeVar("T")
+PART = 150_000  # rows counted at a time, which bounds memory
+
+
+def in_parts(work: Callable[[slice], T], edges: list[int], workers: int) -> Iterator[T]:
+    """Results in order, so that their sum is the same on any number of cores."""
+    parts = list(map(slice, edges, edges[1:]))
+    with ThreadPoolExecutor(workers) as pool:
+        for start in range(0, len(parts), 4 * workers):
+            yield from pool.map(work, parts[start : start + 4 * workers])
+
+
+def keep_rates(frequency: np.ndarray, sample: float) -> np.ndarray:
+    """The chance that down-sampling keeps an enrollment in each course, by gensim's formula."""
+    if not sample:
+        return np.ones(len(frequency))
+    scarcity = sample * frequency.sum() / np.maximum(frequency, 1)
+    return np.minimum(1, np.sqrt(scarcity) + scarcity)
+
+
+def closeness(window: int, kept: float = 1) -> np.ndarray:
+    """The chance that courses 1, 2, ... places apart form a pair.
+
+    word2vec draws each window from 1 to `window`, after down-sampling has thinned the courses between them.
+    """
+    between = kept * np.arange(np.ceil(window / max(kept, 0.25)))
+    return 1 - between / window
+
+
+def count_part(rows: pd.DataFrame, weights: np.ndarray) -> sparse.csr_array:
+    """Earlier course by later course; a pair within one term is split between its two orders."""
+    student, term, course = rows.student.to_numpy(), rows.term.to_numpy(), rows.course.cat
+    # A block is one student's term. Over all shuffles, any two courses of two blocks are equally close.
+    start = np.flatnonzero(np.r_[True, (np.diff(student) != 0) | (np.diff(term) != 0)]).astype(np.int32)
+    edges = np.r_[start, np.int32(len(rows))]
+    end, size, owner = edges[1:], np.diff(edges), student[start]
+    # run[n] is the weight of all pairs among n courses in a row.
+    run = np.r_[0, 0, np.pad(weights, (0, 2 * size.max())).cumsum().cumsum()].astype(np.float32)
+    first = np.arange(len(start), dtype=np.int32)
+    links = [(run[size] / np.maximum(size * (size - 1), 1), first, first)]
+    for lag in range(1, len(weights) + 1):
+        first = first[first + lag < len(start)]
+        first = first[(owner[first] == owner[first + lag]) & (start[first + lag] - end[first] < len(weights))]
+        m, n, gap = size[first], size[first + lag], start[first + lag] - end[first]
+        across = run[m + gap + n] - run[m + gap] - run[gap + n] + run[gap]
+        links.append((across / (m * n), first, first + lag))
+    weight, earlier, later = map(np.concatenate, zip(*links, strict=True))
+    near = sparse.csr_array((weight.astype(np.float32), (earlier, later)), (len(start), len(start)))
+    shape = len(start), len(course.categories)
+    blocks = sparse.csr_array((np.ones(len(rows), np.float32), course.codes.to_numpy(np.int32), edges), shape)
+    return blocks.T.tocsr() @ (near @ blocks)
+
+
+def count_pairs(enrollments: pd.DataFrame, window: int, sample: float, workers: int = 1) -> sparse.csr_array:
+    """Courses by courses: how often each is expected in the other's window. A course is not its own context."""
+    frequency = enrollments.course.value_counts(sort=False).to_numpy()
+    keep = keep_rates(frequency, sample)
+    weights = closeness(window, np.average(keep, weights=frequency))
+    student = enrollments.student.to_numpy()
+    edges = [*np.unique(np.searchsorted(student, student[::PART])), len(student)]
+    ordered = sparse.csr_array((len(keep), len(keep)), dtype=np.float32)
+    for part in in_parts(lambda rows: count_part(enrollments.iloc[rows], weights), edges, workers):
+        ordered += part
+    pairs = (ordered + ordered.T).tocoo()
+    pairs.data *= keep[pairs.row] * keep[pairs.col] * (pairs.row != pairs.col)
+    pairs.eliminate_zeros()
+    return pairs.tocsr()

@@ -1,0 +1,66 @@
+"""Enrollments as a sequence per student, and as a matrix.
+
+Enrollments are rows of student (0 to n-1), course (a category) and term (a rank), sorted by student and term.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+
+def numbered(rows: pd.DataFrame) -> pd.DataFrame:
+    """Cleaned rows with running numbers in place of student ids and term names."""
+    student = pd.factorize(rows.student.cat.codes)[0]
+    columns = {"student": student.astype(np.int32), "term": rows.term.cat.codes.astype(np.int32)}
+    return rows.assign(**columns).filter(["student", "course", "term", "major"])
+
+
+def sequences(enrollments: pd.DataFrame, seed: int = 0) -> list[list[str]]:
+    """Each student's courses in time order, shuffled within a term."""
+    student = enrollments.student.to_numpy()
+    chance = np.random.default_rng(seed).random(len(enrollments))
+    order = np.lexsort((chance, enrollments.term.to_numpy(), student))
+    names = enrollments.course.cat.categories.to_numpy(object)[enrollments.course.cat.codes.to_numpy()[order]]
+    return [part.tolist() for part in np.split(names, np.flatnonzero(np.diff(student[order])) + 1)]
+
+
+def taken(enrollments: pd.DataFrame) -> sparse.csr_array:
+    """Students by courses: 1 where the student took the course."""
+    student, course = enrollments.student.to_numpy(), enrollments.course.cat
+    shape = student.max() + 1, len(course.categories)
+    return sparse.csr_array((np.ones(len(student), np.float32), (student, course.codes)), shape).sign()
+
+
+def collapse(enrollments: pd.DataFrame, merged: pd.Series) -> pd.DataFrame:
+    """Enrollments with each course in the index of `merged` replaced by its value."""
+    names = enrollments.course.cat.categories.to_series()
+    names.update(merged)
+    codes, kept = pd.factorize(names, sort=True)
+    return enrollments.assign(course=pd.Categorical.from_codes(codes[enrollments.course.cat.codes], kept))
+
+
+def describe_courses(enrollments: pd.DataFrame, catalog: pd.DataFrame | None, fewest: int) -> pd.DataFrame:
+    """The catalog's columns for each kept course, with its size and its students' most common major."""
+    names = enrollments.course.cat.categories.rename("course")
+    listing = names.to_series().replace(r" #\d+$", "", regex=True)
+    columns = ["title", "description", "subject", "department", "division", "college", "level"]
+    known = pd.DataFrame(columns=columns) if catalog is None else catalog[columns]
+    courses = known.reindex(listing).set_axis(names).fillna("").astype(str).assign(listing=listing)
+    prefix = listing.str.extract(r"^([^\d]*[^\d\W_])[\W_]*\d", expand=False).fillna("")
+    prefix = prefix.where(~listing.str.contains(r" \S*\d"), listing.str.replace(r" \S*\d.*", "", regex=True))
+    fallbacks = [
+        ("title", "listing"),
+        ("subject", "department"),
+        ("subject", "prefix"),
+        ("department", "subject"),
+    ]
+    for column, fallback in fallbacks:
+        courses[column] = courses[column].mask(courses[column] == "", courses.get(fallback, prefix))
+    courses["students"] = taken(enrollments).sum(axis=0).astype(int)
+    courses["major"] = ""
+    if "major" in enrollments:
+        sizes = enrollments.groupby(["course", "major"], observed=True).student.nunique()
+        sizes = sizes[sizes >= fewest].reset_index().query("major != ''")
+        top = sizes.sort_values("student", ascending=False, kind="stable").drop_duplicates("course")
+        courses.loc[top.course.astype(str), "major"] = top.major.astype(str).to_numpy()
+    return courses

@@ -1,0 +1,55 @@
+"""Sets of courses known to be alike, and how near a space puts them."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from courseatlas.courses.space import Space, unit
+
+KINDS = ["cross_listed", "equivalent"]
+
+
+def components(pairs: pd.DataFrame) -> pd.Series:
+    """Close pairs transitively: the number of each course's group."""
+    codes, names = pd.factorize(pd.concat([pairs.course_a, pairs.course_b]), sort=True)
+    graph = sparse.coo_array((np.ones(len(pairs)), tuple(codes.reshape(2, -1))), (len(names), len(names)))
+    return pd.Series(connected_components(graph, directed=False)[1], index=pd.Index(names, name="course"))
+
+
+def validation_sets(relations: pd.DataFrame, seed: int, test_share: float = 0.2) -> pd.DataFrame:
+    """Rows of set, kind, split and course. Sets that share a course fall on the same side of the split."""
+    pairs = relations[relations.kind.isin(KINDS) & (relations.course_a != relations.course_b)]
+    group = components(pairs)
+    test = np.random.default_rng(seed).permutation(group.nunique()) < round(test_share * group.nunique())
+    closed = {kind: components(pairs[pairs.kind == kind]) for kind in KINDS}
+    sets = pd.concat(closed, names=["kind"]).rename("set").reset_index()
+    sets["set"] = sets.groupby(["kind", "set"]).ngroup()
+    sets["split"] = np.where(test[group[sets.course].to_numpy()], "test", "validation")
+    return sets[["set", "kind", "split", "course"]].sort_values(["set", "course"], ignore_index=True)
+
+
+def ranks(space: Space, queries: np.ndarray, targets: np.ndarray, exclude: np.ndarray) -> np.ndarray:
+    """Each target row's place among the cosine neighbors of its query vector, leaving out the excluded rows.
+
+    1 is nearest. Ties count against the target, so a space with no structure cannot score well.
+    """
+    places = np.empty(len(queries), int)
+    for start in range(0, len(queries), 1000):
+        part = slice(start, start + 1000)
+        cosines = unit(queries[part]) @ space.unit.T
+        row = np.arange(len(cosines))
+        target = cosines[row, targets[part]]
+        cosines[row[:, None], exclude[part]] = -np.inf
+        cosines[row, targets[part]] = np.inf
+        places[part] = (cosines >= target[:, None] - 1e-6).sum(axis=1)
+    return places
+
+
+def score_sets(space: Space, sets: pd.DataFrame) -> pd.DataFrame:
+    """Per set, over its ordered pairs: the median rank (Algorithm S1), mean reciprocal rank and recall at 10."""
+    pairs = sets.merge(sets[["set", "course"]], on="set", suffixes=("", "_b")).query("course != course_b")
+    a, b = space.rows(pairs.course), space.rows(pairs.course_b)
+    rank = ranks(space, space.vectors[a], b, a[:, None])
+    by_set = pairs.assign(rank=rank, mrr=1 / rank, recall=rank <= 10).groupby(["set", "kind", "split"])
+    return by_set.agg({"rank": "median", "mrr": "mean", "recall": "mean"}).reset_index(["kind", "split"])
