@@ -1,0 +1,59 @@
+// A mark (color and shape) for each course, by one attribute.
+
+const ATTRIBUTES = {
+  division: "Division", college: "College", department: "Department", subject: "Subject",
+  level: "Level", major: "Usual major", students: "Students",
+};
+// Okabe and Ito's colors, and viridis: both stay distinct with the common kinds of color blindness.
+const PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#333333"];
+const RAMP = ["#a0da39", "#35b779", "#26828e", "#3e4989", "#440154"];
+// Corners, in radii. Shapes take over where colors run out; null is a circle.
+const SHAPES = [
+  null,
+  [[-0.9, -0.9], [0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]],
+  [[0, -1.3], [1.2, 0.9], [-1.2, 0.9]],
+  [[0, -1.3], [1.1, 0], [0, 1.3], [-1.1, 0]],
+  [[0, 1.3], [1.2, -0.9], [-1.2, -0.9]],
+  [[-1.3, -0.55], [1.3, -0.55], [1.3, 0.55], [-1.3, 0.55]],
+];
+const OTHER = { color: "#98a2ac", shape: null };
+const FADED = { color: "#dadee2", shape: null };
+
+function sizeBands() {
+  const edges = [50, 100, 250, 1000].filter((edge) => edge > atlas.threshold);
+  if (!edges.length) edges.push(atlas.threshold);
+  const names = [...edges.map((edge, i) => (i ? `${edges[i - 1]} to ${edge - 1}` : `Under ${edge}`)), `${edges.at(-1)} or more`];
+  const groups = groupBy(atlas.all, atlas.students.map((count) => names[edges.filter((edge) => count >= edge).length]));
+  return names
+    .map((name, i) => ({ name, courses: groups.get(name), mark: { color: RAMP[i], shape: null } }))
+    .filter((band) => band.courses);
+}
+
+function categories(attribute) {
+  const groups = [...groupBy(atlas.all, atlas[attribute])].map(([name, courses], i) => {
+    const shape = SHAPES[Math.floor(i / PALETTE.length)];
+    return { name, courses, mark: shape === undefined ? OTHER : { color: PALETTE[i % PALETTE.length], shape } };
+  });
+  const blank = atlas.all.filter((course) => !atlas[attribute][course]);
+  groups.sort((a, b) => inOrder(a.name, b.name));
+  return blank.length ? [...groups, { name: "Not given", courses: blank, mark: OTHER }] : groups;
+}
+
+/** The legend's groups, and each course's mark. */
+function colorBy(attribute) {
+  const groups = attribute === "students" ? sizeBands() : categories(attribute);
+  const marks = [];
+  for (const { courses, mark } of groups) for (const course of courses) marks[course] = mark;
+  return { attribute, groups, marks };
+}
+
+/** Add one mark's outline to the current path. */
+function trace(pen, shape, x, y, radius) {
+  if (shape) {
+    pen.moveTo(x + shape[0][0] * radius, y + shape[0][1] * radius);
+    for (let i = 1; i < shape.length; i++) pen.lineTo(x + shape[i][0] * radius, y + shape[i][1] * radius);
+  } else {
+    pen.moveTo(x + radius, y);
+    pen.arc(x, y, radius, 0, 2 * Math.PI);
+  }
+}

@@ -1,0 +1,112 @@
+// Which labels to show, and where, so that none overlaps another.
+// Positions are pixels on the whole zoomed sheet, so panning moves no label relative to its course.
+
+const SUBJECT_ZOOM = 1.4;
+const TITLE_ZOOM = 3;
+const LABEL_STYLES = {
+  division: { font: "600 17px Georgia, serif", height: 22, color: "#1c2733", letters: 34 },
+  subject: { font: "700 13px system-ui, sans-serif", height: 17, color: "#1c2733", letters: 30 },
+  title: { font: "12px system-ui, sans-serif", height: 15, color: "#3f4b58", letters: 38 },
+  chosen: { font: "600 13px system-ui, sans-serif", height: 17, color: "#0b5c94", letters: 44 },
+};
+
+/** A course in the thick of each island of each group. A centroid could land on another group. */
+function islands(values, layout) {
+  const near = (a, b, reach) => (layout.x[a] - layout.x[b]) ** 2 + (layout.y[a] - layout.y[b]) ** 2 < reach * reach;
+  const groups = groupBy(atlas.all, values);
+  if (groups.size < 2) return [];
+  const reach = Math.min(0.12, 0.3 / Math.sqrt(groups.size));
+  const found = [];
+  for (const [name, courses] of groups) {
+    const sample = courses.filter((_, i) => i % Math.ceil(courses.length / 300) === 0);
+    const crowds = sample.map((course) => ({ course, crowd: sample.filter((other) => near(course, other, reach)) }));
+    const anchors = [];
+    for (const { crowd } of crowds.sort((a, b) => b.crowd.length - a.crowd.length)) {
+      if (anchors.length && crowd.length < Math.max(4, crowds[0].crowd.length / 3)) break;
+      const [x, y] = [layout.x, layout.y].map((axis) => crowd.reduce((sum, course) => sum + axis[course], 0) / crowd.length);
+      const offCenter = (course) => Math.hypot(layout.x[course] - x, layout.y[course] - y);
+      const course = crowd.reduce((a, b) => (offCenter(b) < offCenter(a) ? b : a));
+      if (anchors.some((anchor) => near(anchor, course, 3 * reach))) continue;
+      found.push({ name, course, order: anchors.length });
+      anchors.push(course);
+    }
+  }
+  return found.sort((a, b) => a.order - b.order);
+}
+
+/** Boxes kept in a grid, so that a test for overlap looks only at those nearby. */
+class Boxes {
+  cells = new Map();
+
+  someCell(box, test) {
+    for (let column = box.left >> 6; column <= box.right >> 6; column++)
+      for (let row = box.top >> 5; row <= box.bottom >> 5; row++) if (test(column * 16384 + row)) return true;
+    return false;
+  }
+
+  add(box) {
+    this.someCell(box, (key) => void (this.cells.get(key)?.push(box) ?? this.cells.set(key, [box])));
+  }
+
+  overlaps(box) {
+    const hit = (other) => box.left < other.right && other.left < box.right && box.top < other.bottom && other.top < box.bottom;
+    return this.someCell(box, (key) => this.cells.get(key)?.some(hit));
+  }
+}
+
+const ruler = document.createElement("canvas").getContext("2d");
+
+function measure(name, style) {
+  style.measured ??= new Map();
+  if (!style.measured.has(name)) {
+    const letters = [...name];
+    const text = letters.length > style.letters ? `${letters.slice(0, style.letters - 1).join("").trimEnd()}…` : name;
+    if (ruler.font !== style.font) ruler.font = style.font;
+    style.measured.set(name, { text, width: ruler.measureText(text).width + 6 });
+  }
+  return style.measured.get(name);
+}
+
+/** Labels for the courses in `area`, most important first, each in the first of its spots that is free. */
+function placeLabels({ layout, named, lit, selected }, zoom, scale, radius, area) {
+  const [labels, taken, marks] = [[], new Boxes(), new Boxes()];
+  const within = (course) => {
+    const [x, y] = [layout.x[course] * scale, layout.y[course] * scale];
+    return x > area.left && x < area.right && y > area.top && y < area.bottom;
+  };
+  const markBox = (course) => {
+    const [x, y] = [layout.x[course] * scale, layout.y[course] * scale];
+    return { left: x - radius, right: x + radius, top: y - radius, bottom: y + radius };
+  };
+  const place = (name, course, kind, spots, obstacles) => {
+    if (!within(course)) return;
+    const style = LABEL_STYLES[kind];
+    const { text, width } = measure(name, style);
+    for (const [across, down] of spots) {
+      const wanted = layout.x[course] * scale + across * (width / 2 + radius + 2) - width / 2;
+      // With the whole map in view, a group's name moves inward and is not cut off at the edge.
+      const left = spots === OVER && zoom <= 1 ? Math.max(area.left, Math.min(wanted, area.right - width)) : wanted;
+      const top = layout.y[course] * scale + down * (style.height / 2 + radius + 2) - style.height / 2;
+      const box = { left, top, right: left + width, bottom: top + style.height };
+      if (taken.overlaps(box) || obstacles?.overlaps(box)) continue;
+      taken.add(box);
+      return labels.push({ ...box, text, kind });
+    }
+  };
+  const title = (course) => atlas.title[course] || atlas.code[course];
+
+  for (const course of named) taken.add(markBox(course));
+  for (const course of named) place(title(course), course, course === selected ? "chosen" : "title", BESIDE);
+  const byDivision = layout.divisions.length && (zoom < SUBJECT_ZOOM || !layout.subjects.length);
+  const groups = byDivision ? layout.divisions : layout.subjects;
+  for (const { name, course } of groups) place(name, course, byDivision ? "division" : "subject", OVER);
+  if (zoom >= TITLE_ZOOM || !groups.length) {
+    const courses = atlas.largestFirst.filter((course) => within(course) && (!lit || lit.has(course)));
+    for (const course of courses) marks.add(markBox(course));
+    for (const course of courses) if (!named.includes(course)) place(title(course), course, "title", BESIDE, marks);
+  }
+  return labels;
+}
+
+const OVER = [[0, 0], [0, -1], [0, 1]];
+const BESIDE = [[1, 0], [-1, 0], [0, -1], [0, 1], [0.9, -1], [-0.9, 1]];
