@@ -53,3 +53,27 @@ def score_sets(space: Space, sets: pd.DataFrame) -> pd.DataFrame:
     rank = ranks(space, space.vectors[a], b, a[:, None])
     by_set = pairs.assign(rank=rank, mrr=1 / rank, recall=rank <= 10).groupby(["set", "kind", "split"])
     return by_set.agg({"rank": "median", "mrr": "mean", "recall": "mean"}).reset_index(["kind", "split"])
+
+
+def held_out_sets(enrollments: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """For want of stated sets: the rows of most students, and from each other student a pair taken in a row."""
+    rng = np.random.default_rng(seed)
+    students = rng.permutation(enrollments.student.unique())
+    held = enrollments.student.isin(students[: min(len(students) // 5, 2000)])
+    rows = enrollments[held].sample(frac=1, random_state=rng).sort_values(["student", "term"], kind="stable")
+    pairs = rows.assign(course_b=rows.groupby("student").course.shift(-1)).dropna(subset="course_b")
+    pairs = pairs[pairs.course != pairs.course_b].sample(frac=1, random_state=rng).drop_duplicates("student")
+    number = np.arange(len(pairs))
+    pairs = pairs.assign(set=number, kind="held_out", split=np.where(number % 5 == 0, "test", "validation"))
+    sets = pairs.melt(["set", "kind", "split"], ["course", "course_b"], value_name="member")
+    return enrollments[~held], sets[["set", "kind", "split"]].assign(course=sets.member.astype(str))
+
+
+def neighbors(space: Space, k: int = 1) -> np.ndarray:
+    """The rows of each course's k nearest courses, in no order."""
+    found = []
+    for start in range(0, len(space.courses), 1000):
+        cosines = space.unit[start : start + 1000] @ space.unit.T
+        np.fill_diagonal(cosines[:, start:], -np.inf)
+        found.append(np.argpartition(-cosines, k - 1, axis=1)[:, :k].copy())
+    return np.vstack(found)

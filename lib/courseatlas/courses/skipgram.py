@@ -1,0 +1,107 @@
+"""Skip-gram with negative sampling, trained on pair counts instead of one pair at a time.
+
+With s = inputs @ outputs.T, the loss is the sum of
+    pairs * softplus(-s) + noise * softplus(s),   noise[i, j] = pairs[i].sum() * draws[j],
+where draws[j] is how often course j is drawn as noise for one pair. Nothing here is random.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy import sparse
+
+from courseatlas.courses.counts import T, in_parts
+
+BLOCK = 256  # rows of a courses-by-courses matrix held at a time
+STEP = 0.4  # the length of one Adam step of one vector
+
+
+def in_blocks(work: Callable[[slice], T], rows: int, workers: int) -> Iterator[T]:
+    return in_parts(work, [*range(0, rows, BLOCK), rows], workers)
+
+
+def noise_draws(frequency: np.ndarray, negative: int) -> np.ndarray:
+    return (negative * frequency**0.75 / np.sum(frequency**0.75)).astype(np.float32)
+
+
+def factorize(matrix: sparse.csr_array, size: int, shift: float = 0, workers: int = 1) -> list[np.ndarray]:
+    """Two thin factors of matrix + shift: a truncated SVD, with the singular values shared between them."""
+    n = matrix.shape[0]
+
+    def times(side: sparse.csr_array, thin: np.ndarray) -> np.ndarray:
+        blocks = in_blocks(lambda rows: side[rows].toarray() @ thin, n, workers)
+        return np.vstack(list(blocks)) + np.float32(shift) * thin.sum(axis=0)
+
+    def axes(thin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Its singular values and right vectors, from the small Gram matrix; a flat direction is zeroed."""
+        exact = thin.astype(float)
+        power, directions = (part[..., ::-1] for part in np.linalg.eigh(exact.T @ exact))
+        alive = power > 1e-12 * power[0]
+        return np.sqrt(np.where(alive, power, 1)), directions * alive
+
+    def turned(thin: np.ndarray, by: np.ndarray) -> np.ndarray:
+        return thin @ by.astype(np.float32)
+
+    # A fixed probe, so that the same counts always give the same vectors.
+    basis = np.random.default_rng(0).standard_normal((n, min(n, size + 10)), np.float32)
+    transposed = matrix.T.tocsr()
+    for side in (transposed, matrix, transposed):
+        basis = times(side, basis)
+        values, directions = axes(basis)
+        basis = turned(basis, directions / values)
+    image = times(matrix, basis)
+    values, directions = (part[..., :size] for part in axes(image))
+    factors = turned(image, directions / values**0.5), turned(basis, directions * values**0.5)
+    return [np.pad(factor, [(0, 0), (0, size - factor.shape[1])]) for factor in factors]
+
+
+def gradients(
+    pairs: sparse.csr_array, draws: np.ndarray, inputs: np.ndarray, outputs: np.ndarray, workers: int = 1
+) -> list[np.ndarray]:
+    """The loss's gradient with respect to the input vectors and to the output vectors."""
+
+    def block(rows: slice) -> tuple:
+        seen = pairs[rows].toarray()
+        # (seen + noise) * sigmoid(s) - seen, in place, with the sigmoid as the much quicker tanh.
+        error = (inputs[rows] / 2) @ outputs.T
+        np.tanh(error, out=error)
+        error += 1
+        trials = np.outer(seen.sum(axis=1), draws)
+        trials += seen
+        error *= trials
+        error /= 2
+        error -= seen
+        return error @ outputs, error.T @ inputs[rows]
+
+    for_inputs, for_outputs = [], np.zeros_like(outputs)
+    for own, shared in in_blocks(block, len(inputs), workers):
+        for_inputs.append(own)
+        for_outputs += shared
+    return [np.vstack(for_inputs), for_outputs]
+
+
+def lift(pairs: sparse.csr_array, draws: np.ndarray) -> sparse.csr_array:
+    """How many times more often each pair is seen than chance would have it."""
+    chance = np.repeat(pairs.sum(axis=1), np.diff(pairs.indptr)) * (draws / draws.sum())[pairs.indices]
+    return sparse.csr_array((pairs.data / chance, pairs.indices, pairs.indptr), pairs.shape)
+
+
+def fit(
+    pairs: sparse.csr_array, draws: np.ndarray, size: int, steps: int, workers: int = 1
+) -> list[np.ndarray]:
+    """Input and output vectors.
+
+    With unlimited size, the best s is log(pairs / noise). We start from a smoothed, low-rank copy of that
+    and take a few Adam steps. Stopping early is the regularizer.
+    """
+    factors = factorize(lift(pairs, draws).log1p(), size, -np.log(draws.sum()), workers)
+    means = [np.zeros_like(factor) for factor in factors]
+    powers = [np.zeros((len(factor), 1), np.float32) for factor in factors]
+    for step in range(1, steps + 1):
+        slopes = gradients(pairs, draws, factors[0], factors[1], workers)
+        for factor, mean, power, slope in zip(factors, means, powers, slopes, strict=True):
+            mean += 0.5 * (slope - mean)
+            # One scale per course, not per coordinate, so that the choice of axes does not matter.
+            power += 0.1 * (np.square(slope).sum(axis=1, keepdims=True) - power)
+            factor -= mean * (STEP / (1 - 0.5**step) / (np.sqrt(power / (1 - 0.9**step)) + 1e-9))
+    return factors
