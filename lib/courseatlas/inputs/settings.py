@@ -1,0 +1,212 @@
+"""The settings file: what it may say, and its defaults."""
+
+import difflib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from courseatlas import AtlasError
+from courseatlas.inputs.cleaning import Rules
+from courseatlas.inputs.relations import Derivation
+
+# Each table's required fields, then its optional ones. A tuple stands for "one of these".
+FIELDS: dict[str, tuple[list[tuple[str, ...]], list[str]]] = {
+    "enrollments": ([("student",), ("course",)], ["term", "major", "instructor", "kind", "status", "grade"]),
+    "catalog": (
+        [("course",)],
+        ["title", "description", "subject", "department", "division", "college", "level", "notes"],
+    ),
+    "relations": ([("kind",), ("course_a",), ("course_b",)], ["group"]),
+    "events": ([("offering",), ("learner",), ("resource",), ("day", "time")], ["item", "count"]),
+    "outcomes": ([("offering",), ("learner",), ("outcome", "grade")], ["joined", "left"]),
+    "submissions": ([("offering",), ("learner",), ("assessment",), ("day",)], ["mark", "returned"]),
+    "offerings": ([("offering",)], ["course", "start", "end"]),
+}
+
+
+def known_zone(name: str) -> str:
+    if name not in available_timezones():
+        raise ValueError(f"{name!r} is not a time zone; write one like America/Chicago or UTC")
+    return name
+
+
+Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Zone = Annotated[str, AfterValidator(known_zone)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class Source(Section):
+    """Where a table is and how to read it."""
+
+    file: str
+    columns: dict[str, str] = {}
+    constants: dict[str, str] = {}
+    where: dict[str, Texts] = {}
+    format: Literal["coursera", "openedx", "moodle", "canvas", "xapi"] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    time_format: str | None = None
+    year: int | None = Field(None, ge=1900, le=2200)
+    timezone: Zone | None = None
+    decimal: Literal[".", ","] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def from_path(cls, value: Any) -> Any:
+        return {"file": value} if isinstance(value, str) else value
+
+
+class Target(Section):
+    at_risk: Texts = []
+    grade_below: float | None = None
+
+    @model_validator(mode="after")
+    def one_rule(self) -> Self:
+        if bool(self.at_risk) == (self.grade_below is not None):
+            raise ValueError("give either at_risk or grade_below")
+        return self
+
+
+class Department(Section):
+    name: str = ""
+    division: str = ""
+    college: str = ""
+
+
+class Examples(Section):
+    subjects: Texts = []
+    courses: Texts = []
+    offerings: Texts = []
+
+
+class Words(Section):
+    remove: Texts = []
+    keep: Texts = []
+
+
+class Settings(Section):
+    """Everything that differs between institutions. docs/settings.md describes each field."""
+
+    name: str = "Your institution"
+    about: str = ""
+    simulated: bool = False
+    seed: int = Field(0, ge=0, lt=2**31)
+    language: str = "english"
+    privacy_threshold: int = Field(10, ge=1)
+    scheduler: str | None = None
+    timezone: Zone | None = None
+
+    enrollments: Source | None = None
+    catalog: Source | None = None
+    relations: Source | None = None
+    events: Source | None = None
+    outcomes: Source | None = None
+    submissions: Source | None = None
+    offerings: Source | None = None
+
+    terms: Texts = []
+    term_is_position: bool = False
+    equivalence_from_text: bool = False
+    departments: dict[str, Department] = {}
+    rules: Rules = Rules()
+    derive: Derivation = Derivation()
+    examples: Examples = Examples()
+    words: Words = Words()
+
+    target: Target | None = None
+    resources: dict[str, Texts] = {}
+    ngram_resources: Texts = []
+    audit_groups: Texts = []
+    contacts: int = Field(50, ge=1)
+
+    @property
+    def sources(self) -> dict[str, Source]:
+        return {table: getattr(self, table) for table in FIELDS if getattr(self, table)}
+
+    def fields(self, table: str) -> list[str]:
+        """Every field that a table may have."""
+        required, optional = FIELDS[table]
+        groups = self.audit_groups if table == "outcomes" else []
+        return [name for choice in required for name in choice] + optional + groups
+
+    def public(self) -> dict[str, Any]:
+        """The settings without the tables' entries, whose paths and filters may name people."""
+        return self.model_dump(mode="json", exclude={*FIELDS, "scheduler"})
+
+    @model_validator(mode="after")
+    def consistent(self) -> Self:
+        problems = [] if self.sources else ["no table is named; add `enrollments:` or `events:`"]
+        for table, source in self.sources.items():
+            for name in [*source.columns, *source.constants]:
+                if name not in self.fields(table):
+                    problems.append(f"{table} has no field {name!r}, only {', '.join(self.fields(table))}")
+            if source.format and table != "events":
+                problems.append(f"{table}.format: only the events table has a format")
+        types = [name.casefold() for group in self.resources.values() for name in set(group)]
+        problems += [f"resources: {name!r} is in two groups" for name in set(types) if types.count(name) > 1]
+        if self.outcomes and not self.target:
+            problems.append("outcomes need a `target:`, such as {at_risk: [Fail]} or {grade_below: 60}")
+        if problems:
+            raise ValueError("\n".join(problems))
+        return self
+
+
+class TextLoader(yaml.SafeLoader):
+    """Leaves scalars as text for pydantic to type: plain YAML reads 007 as 7 and NO as false."""
+
+    yaml_implicit_resolvers = {
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith(":null")]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in keys[:index]:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is set twice", problem_mark=key.start_mark)
+        return {
+            key: value for key, value in super().construct_mapping(node, deep).items() if value is not None
+        }
+
+
+def explain(error: Any) -> str:
+    """One line for one of pydantic's errors."""
+    place = ".".join(map(str, error["loc"]))
+    if error["type"] == "extra_forbidden":
+        names = [
+            name for model in (*Section.__subclasses__(), Rules, Derivation) for name in model.model_fields
+        ]
+        close = [
+            name for name in difflib.get_close_matches(error["loc"][-1], names) if name != error["loc"][-1]
+        ]
+        return f"unknown setting {place!r}" + (f"; did you mean {close[0]!r}?" if close else "")
+    message = "expected `key: value` lines" if error["type"] == "model_type" else error["msg"]
+    return f"{place}: {message}".replace("Value error, ", "").removeprefix(": ")
+
+
+def load_settings(path: Path) -> Settings:
+    try:
+        return Settings.model_validate(yaml.load(path.read_bytes(), TextLoader) or {})
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = "Put templates and Windows paths in 'single quotes', and indent with spaces."
+        raise AtlasError(f"{path.name}, line {line}: {error.problem}. {hint}") from None
+    except yaml.YAMLError:
+        raise AtlasError(f"{path.name} is not a settings file in UTF-8 text.") from None
+    except ValidationError as error:
+        lines = [line for each in error.errors() for line in explain(each).splitlines()]
+        raise AtlasError("\n".join(f"{path.name}: {line}" for line in lines)) from None
