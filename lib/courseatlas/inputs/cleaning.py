@@ -71,12 +71,13 @@ def not_enrolled(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.Data
 
 def outside_terms(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
     terms = rows.term.cat.categories
-    for term in (rules.first_term, rules.last_term):
-        if term is not None and term not in terms:
+    first, last = rules.first_term or terms[0], rules.last_term or terms[-1]
+    for term in (first, last):
+        if term not in terms:
             raise AtlasError(
                 f"rules: no term is called {term!r}; they run from {terms[0]!r} to {terms[-1]!r}."
             )
-    return rows[rows.term.between(rules.first_term or terms[0], rules.last_term or terms[-1])]
+    return rows[rows.term.isin(terms[terms.get_loc(first) : terms.get_loc(last) + 1])]
 
 
 def transfer_credit(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
@@ -149,7 +150,7 @@ def renumber(courses: pd.Series, aliases: dict[str, str]) -> pd.Series:
     return courses.map(lambda course: today.get(course, course)).astype("category") if today else courses
 
 
-def clean(
+def apply_rules(
     enrollments: pd.DataFrame, catalog: pd.DataFrame | None, rules: Rules
 ) -> tuple[pd.DataFrame, pd.Series]:
     """The rows kept, sorted by student and term, and the number of rows lost to each rule."""
@@ -163,7 +164,14 @@ def clean(
         before, rows = len(rows), step(rows, titles, rules)
         lost[name] = before - len(rows)
     losses = pd.Series(lost, name="rows lost").rename_axis("rule")
-    rows = rows.assign(course=rows.course.cat.remove_unused_categories()).reset_index(drop=True)
+    return rows.assign(course=rows.course.cat.remove_unused_categories()).reset_index(drop=True), losses
+
+
+def clean(
+    enrollments: pd.DataFrame, catalog: pd.DataFrame | None, rules: Rules
+) -> tuple[pd.DataFrame, pd.Series]:
+    """`apply_rules`, refusing a result that no map can be drawn from."""
+    rows, losses = apply_rules(enrollments, catalog, rules)
     courses = len(rows.course.cat.categories)
     if courses < FEWEST_COURSES:
         raise AtlasError(
