@@ -2,19 +2,20 @@
 
 from collections.abc import Collection
 from textwrap import fill
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.patheffects import withStroke
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-from courseatlas.publishing.show import PALETTE
+from courseatlas.publishing.style import GREY, PALETTE
 
-GREY, PALE, INK = "#8a8f98", "#d5d8dd", "#30343b"
+PALE, INK = "#d5d8dd", "#30343b"
 MOST_LABELS = 70
 
 
@@ -37,21 +38,22 @@ def islands(points: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
     return table.sort_values("size", ascending=False, kind="stable", ignore_index=True)
 
 
-def write_labels(ax: Axes, dots: np.ndarray, labels: pd.DataFrame) -> None:
-    """Put each label (x, y, label, fontsize, color) where it is near and hides few dots, or leave it out."""
+def write_labels(ax: Axes, points: pd.DataFrame, labels: pd.Series, size: Any = 8, color: Any = INK) -> None:
+    """Put each label, in order, where it is near its point and hides few others; or leave it out."""
+    wanted = points.loc[labels.index, ["x", "y"]].assign(label=labels.to_numpy(), size=size, color=color)
     ax.autoscale_view()
     ax.figure.get_figure(root=True).draw_without_rendering()  # type: ignore[union-attr]
     pt = ax.figure.dpi / 72
-    dots, frame = ax.transData.transform(dots) / pt, ax.bbox.get_points() / pt
+    dots, frame = ax.transData.transform(points[["x", "y"]].to_numpy()) / pt, ax.bbox.get_points() / pt
     turns = np.exp(2j * np.pi * np.arange(24) / 24)
     sides = np.column_stack([turns.real, turns.imag])
     gaps = np.repeat([1, 5, 10, 17, 26, 38, 52], len(sides))
     sides = np.tile(sides, (7, 1))
     taken = np.empty((0, 2, 2))
     halo = [withStroke(linewidth=2.2, foreground="white")]
-    for x, y, label, fontsize, color in labels[["x", "y", "label", "fontsize", "color"]].to_numpy():
+    for x, y, label, fontsize, ink in wanted.to_numpy():
         words = fill(str(label), 22, max_lines=3, placeholder="…")
-        style = {"size": fontsize, "color": color, "ha": "center", "va": "center", "path_effects": halo}
+        style = {"size": fontsize, "color": ink, "ha": "center", "va": "center", "path_effects": halo}
         text = ax.annotate(words, (x, y), (0, 0), textcoords="offset points", in_layout=False, **style)
         half, home = text.get_window_extent().size / pt / 2 + 1.5, ax.transData.transform((x, y)) / pt
         offsets = np.clip(sides * 1.6, -1, 1) * half + sides * gaps[:, None]
@@ -68,7 +70,7 @@ def write_labels(ax: Axes, dots: np.ndarray, labels: pd.DataFrame) -> None:
         taken = np.concatenate([taken, [[low[best, 0], high[best, 0]]]])
         if gaps[best] > 1:
             end = ax.transData.inverted().transform(np.clip(home, *taken[-1]) * pt)
-            ax.plot([x, end[0]], [y, end[1]], color=color, lw=0.5, alpha=0.7, scalex=False, scaley=False)
+            ax.plot([x, end[0]], [y, end[1]], color=ink, lw=0.5, alpha=0.7, scalex=False, scaley=False)
 
 
 def draw_map(
@@ -109,9 +111,7 @@ def draw_map(
 
     if labels is not None and len(lit):
         found = islands(points, labels.reindex(lit.index)).head(MOST_LABELS)
-        rows = lit.index.get_indexer(found.course)
-        found["x"], found["y"] = lit.x.to_numpy()[rows], lit.y.to_numpy()[rows]
-        found["fontsize"] = 7.5 + 3 * np.sqrt((found["size"] - 1) / max(found["size"].max(), 10))
-        found["color"] = [tuple(0.6 * rgb[row]) if hues else INK for row in rows]
-        write_labels(ax, lit[["x", "y"]].to_numpy(), found)
+        sizes = 7.5 + 3 * np.sqrt((found["size"].to_numpy() - 1) / max([10, *found["size"]]))
+        inks = [to_hex(0.6 * rgb[row]) for row in lit.index.get_indexer(found.course)] if hues else INK
+        write_labels(ax, lit, found.set_index("course").label, sizes, inks)
     return ax

@@ -1,0 +1,288 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Subjects as axes and sums
+#
+# *How much of one subject is there in a course from another?*
+#
+# A catalog files each course under one subject. Students know better: some courses sit between two fields,
+# and so do some whole subjects. If we give each subject a vector, we can measure this.
+#
+# You will learn
+#
+# - how to make one vector for a group of courses,
+# - how to use two subjects as the axes of a chart,
+# - how to describe a subject as the sum of two others, and how to check whether to believe it.
+
+# %% tags=["parameters"]
+institution = "campus"
+out = ""
+effort = "standard"
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from courseatlas.chapter import open_chapter
+from courseatlas.courses.baselines import shuffled
+from courseatlas.courses.concepts import centroids, examples, sums
+from courseatlas.courses.space import Space, unit
+from courseatlas.publishing.maps import write_labels
+from courseatlas.publishing.show import GREY, PALETTE, say, table
+
+chapter = open_chapter(4, institution, out, effort)
+
+# %%
+chapter.requires(chapter.data.enrollments is not None, "It needs an enrollments table.")
+
+# %% [markdown]
+# ## Vocabulary
+#
+# The **centroid** of some courses is the mean of their vectors, each scaled to length 1 first so that every
+# course has an equal say. A **subject vector** is the centroid of a subject's courses.
+#
+# The **projection** of a course on a subject is the cosine between their vectors: 1 if they point the same
+# way, and 0 if they are at right angles. The **sum** of two subjects is the sum of their vectors, again
+# scaled first, and points halfway between them.
+
+# %% [markdown]
+# ## Six courses by hand
+#
+# Take three made-up subjects, with two courses each, in a space of two dimensions.
+
+# %%
+names = pd.Index(["Drawing", "Sculpture", "Typography", "Materials", "Optics", "Mechanics"])
+filed = pd.Series(["Art", "Art", "Design", "Design", "Physics", "Physics"], names)
+tiny = Space(names, np.array([[24, -7], [24, 7], [20, 15], [15, 20], [7, 24], [-7, 24]]) / 25)
+three = centroids(tiny, filed, fewest=2)
+table(pd.DataFrame(three.vectors, three.courses, ["first", "second"]), "Three subject vectors.")
+
+# %% [markdown]
+# Art points along the first dimension and Physics along the second, so here a course's projections on them
+# are just its coordinates. Sculpture, at $(0.96, 0.28)$, is the art course with the most physics in it.
+
+
+# %%
+def project(space: Space, subjects: Space, x: str, y: str) -> pd.DataFrame:
+    """Every vector of a space, projected on two subjects."""
+    axes = subjects.unit[subjects.rows([x, y])]
+    return pd.DataFrame(space.unit @ axes.T, space.courses, ["x", "y"])
+
+
+table(project(tiny, three, "Art", "Physics"), "Projections on Art (x) and Physics (y).")
+
+# %% [markdown]
+# Art plus Physics is $(1, 1)$, exactly the direction of Design. The paper reads a result like this as a
+# recipe: "Art + Physics $\approx$ Design".
+
+# %%
+table(three.nearest(unit(three["Art"]) + unit(three["Physics"])), "Cosines with Art + Physics.")
+
+# %% [markdown]
+# ## Subjects as axes
+#
+# Now the real space. A subject gets a vector if it has three courses or more. Our examples are the subjects
+# listed under `examples.subjects` in the settings, and after those the ones with the most courses.
+
+# %%
+space, courses = chapter.load(2, "space"), chapter.load(1, "courses")
+subjects = centroids(space, courses.subject)
+enough = len(subjects.courses) >= 3
+
+# %%
+chapter.needs(enough, "It needs three subjects of three courses each: give the catalog a subject column.")
+
+# %%
+first, second, third = examples(subjects.courses, chapter.settings.examples.subjects, 3)
+say("There are {n} subjects. We use {a}, {b} and {c}.", n=len(subjects.courses), a=first, b=second, c=third)
+if unknown := [name for name in chapter.settings.examples.subjects if name not in subjects.courses]:
+    say("The settings also list {names}, with fewer than three courses here.", names=", ".join(unknown))
+
+# %% [markdown]
+# We start as the paper's Fig 4A does, with two subjects' courses projected on both. A course on the diagonal
+# leans equally toward each. The ones nearest to it, or across it, are the bridges between the two subjects,
+# so those are the ones we name.
+
+
+# %%
+def draw_axes(points: pd.DataFrame, groups: pd.Series, labels: pd.Series) -> None:
+    """Scatter projections on the first two example subjects, with a color and a marker per group."""
+    _, ax = plt.subplots(figsize=(7.5, 6))
+    for name, color, marker in zip(groups.unique(), PALETTE, "os^", strict=False):
+        ax.scatter(*points[groups == name].to_numpy().T, s=26, color=color, marker=marker, lw=0, label=name)
+    ax.axline([points.to_numpy().mean()] * 2, slope=1, color=GREY, lw=0.8, ls="--", zorder=0)
+    ax.set(xlabel=f"Cosine with {first}", ylabel=f"Cosine with {second}")
+    ax.margins(0.12)
+    if groups.nunique() > 1:
+        ax.figure.legend(loc="outside upper center", ncols=3)
+    write_labels(ax, points, labels)
+
+
+# %%
+projected = project(space, subjects, first, second)
+lean = projected.x - projected.y
+members = {name: courses.index[courses.subject == name] for name in (first, second, third)}
+bridges = [*lean[members[first]].nsmallest(4).index, *lean[members[second]].nlargest(4).index]
+
+# %%
+both = members[first].append(members[second])
+draw_axes(projected.loc[both], courses.subject[both], courses.title[bridges])
+chapter.figure(
+    "two_subjects",
+    "Two subjects' courses projected on both. Those that lean most toward the other subject are named.",
+    f"A scatter plot of the courses of {first} and {second}, by their cosine with each subject.",
+)
+
+# %% [markdown]
+# Some separation is built in, because each course helped to make its own subject's axis. A third subject had
+# no part in either axis, so its position is a real finding. This is Fig 4B.
+
+# %%
+trio = both.append(members[third])
+extremes = lean[members[third]].sort_values().index
+draw_axes(projected.loc[trio], courses.subject[trio], courses.title[extremes[:3].union(extremes[-3:])])
+chapter.figure(
+    "three_subjects",
+    "A third subject on the same axes, with the courses that lean most each way named.",
+    f"The previous scatter plot with the courses of {third} added.",
+)
+
+# %% [markdown]
+# Subject vectors live in the same space as courses, so we can project them too, as in Fig 4C. The two axes
+# are seldom at right angles, and neither subject need score 0 on the other.
+
+# %%
+placed = project(subjects, subjects, first, second)
+closest = placed.max(axis=1).nlargest(20).index
+draw_axes(placed, pd.Series("subjects", placed.index), closest.to_series())
+chapter.figure(
+    "all_subjects",
+    "Every subject projected on two. Up to 20 that are nearest to either one are named.",
+    f"A scatter plot of all subjects by their cosine with {first} and with {second}.",
+)
+
+# %% [markdown]
+# ## Adding subjects
+#
+# For every two subjects, `sums` finds the other subject nearest to their sum. Such a recipe can be hollow: if
+# the answer is the nearest neighbor of one ingredient anyway, the other added nothing. We call an answer
+# **new** when it is nearest to neither ingredient alone.
+
+# %%
+chapter.needs(enough, "It needs three subjects of three courses each.")
+
+# %%
+recipes = sums(subjects)
+chapter.export("subject_sums", recipes.round(3))
+say(
+    "Of the {n:,} sums in `tables/subject_sums.csv`, {new:.0%} are new.",
+    n=len(recipes),
+    new=recipes.new.mean(),
+)
+
+# %% [markdown]
+# Here is the counterpart of the paper's Table 3. Among the pairs of the 40 largest subjects we put the new
+# answers first, then the closest, and show each answer once.
+
+# %%
+large = recipes[recipes[["first", "second"]].isin(list(subjects.courses[:40])).all(axis=1)]
+best = large.sort_values(["new", "cosine"], ascending=False).drop_duplicates("nearest").head(10)
+table(best.reset_index(drop=True), "Subject + subject, and the other subject nearest to the sum.")
+
+# %% [markdown]
+# ## Should we believe the sums?
+#
+# Some subject is always nearest, and a willing reader can explain any answer. No registrar keeps a list of
+# true sums to score them against, but we can ask whether they repeat. We split each subject's courses at
+# random into two halves, work out all the sums from each half, and count how often the halves agree.
+
+# %%
+chapter.needs(
+    len(centroids(space, courses.subject, 6).courses) >= 5, "It needs five subjects of six courses."
+)
+
+
+# %%
+def agreement(space: Space, seed: int) -> float:
+    """The share of pairs for which two random halves of the courses give the same sum."""
+    splittable = courses.subject[courses.groupby("subject").subject.transform("size") >= 6]
+    half = splittable.sample(frac=1, random_state=seed).groupby(splittable).cumcount() % 2
+    one, other = (centroids(space, splittable[half == side]) for side in (0, 1))
+    aligned = Space(one.courses, other.vectors[other.rows(one.courses)])
+    return (sums(one).nearest == sums(aligned).nearest).mean()
+
+
+# %% [markdown]
+# One split is one throw of the dice, so we make five. Beside them stands the shuffled null, in which
+# subjects are random heaps of courses and the halves can agree only by chance.
+
+# %%
+spaces = {"chosen vectors": space, "shuffled": shuffled(space, chapter.seed)}
+seeds = range(chapter.seed, chapter.seed + 5)
+repeats = pd.DataFrame({name: [agreement(one, seed) for seed in seeds] for name, one in spaces.items()})
+table(repeats.agg(["median", "min", "max"]).T, "Share of sums on which two halves agree, over five splits.")
+
+# %%
+chapter.finding(
+    "The subject most like {first} and {second} together is {nearest}. Such blends are hints: worked out "
+    "twice from different courses, they agree {ours:.0%} of the time, against {null:.0%} by chance.",
+    **best.iloc[0][["first", "second", "nearest"]],
+    ours=repeats["chosen vectors"].median(),
+    null=repeats.shuffled.median(),
+)
+
+# %% [markdown]
+# Half a subject gives a noisier centroid than a whole one, so this understates the full sums. On the other
+# hand both halves come from one model of the same students. And what repeats is who takes what: two subjects
+# can be close because a degree requires both, with no idea in common.
+
+# %% [markdown]
+# ## Summary
+#
+# - A subject's vector is the centroid of its courses, and lives in the same space as they do.
+# - Projecting on two subjects gives a chart whose axes have names, and shows the courses that bridge them.
+# - The sum of two subjects always has a nearest third. Check that it is new, and that it repeats.
+
+# %% [markdown]
+# ## Exercises
+
+# %%
+chapter.resume()
+
+# %% [markdown]
+# **Exercise 1.** In the six-course space, what would you add to Art to get Design? Subtract, and find the
+# nearest subject.
+
+# %% tags=["solution"]
+table(three.nearest(unit(three["Design"]) - unit(three["Art"])))
+
+# %% [markdown]
+# **Exercise 2.** A centroid of unit vectors has length 1 only if they all point the same way, so its length
+# measures how well a subject holds together. List the tightest subjects. Why does this favor small ones?
+
+# %% tags=["solution"]
+lengths = pd.Series(np.linalg.norm(subjects.vectors, axis=1), subjects.courses, name="length")
+table(lengths.nlargest(5).to_frame().join(courses.subject.value_counts().rename("courses")))
+
+# %% [markdown] tags=["solution"]
+# Even $n$ unrelated unit vectors have a centroid of length about $1 / \sqrt{n}$.
+
+# %% [markdown]
+# **Exercise 3.** Which courses are least at home? List the five with the lowest projection on their own
+# subject, and the subject that each is nearest to.
+
+# %% tags=["solution"]
+homed = courses[courses.subject.isin(subjects.courses)][["title", "subject"]]
+homed["cosine"] = (space.unit[space.rows(homed.index)] * subjects.unit[subjects.rows(homed.subject)]).sum(1)
+strays = homed.nsmallest(5, "cosine")
+table(strays.assign(nearest=[subjects.nearest(space[course], 1).index[0] for course in strays.index]))
+
+# %%
+chapter.finish()

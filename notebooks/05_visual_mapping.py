@@ -1,0 +1,493 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The map
+#
+# *What does a curriculum look like, when it is drawn by the students who take it?*
+#
+# The vectors have too many dimensions to look at. In this chapter we flatten them onto a page. A map invites
+# stories, so for each thing we see in it we go back to the full space and measure whether it is there.
+#
+# You will learn
+#
+# - how t-SNE makes a map, and how to measure what the map gets right,
+# - how to read a map: its islands, its borders and its lower-division courses,
+# - how much of the registrar's catalog can be recovered from enrollments alone.
+
+# %% tags=["parameters"]
+institution = "campus"
+out = ""
+effort = "standard"
+
+# %%
+import warnings
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from openTSNE import TSNE
+from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold
+from sklearn.neighbors import NearestNeighbors
+
+from courseatlas.chapter import open_chapter
+from courseatlas.courses.baselines import coenrollment, ppmi_svd, shuffled
+from courseatlas.courses.concepts import centroids, examples, families, lowest_level, over_groups
+from courseatlas.intervals import bootstrap, interval_text
+from courseatlas.publishing.maps import draw_map
+from courseatlas.publishing.show import PALETTE, say, table
+
+chapter = open_chapter(5, institution, out, effort)
+
+# %%
+chapter.requires(chapter.data.enrollments is not None, "It needs an enrollments table.")
+
+# %% [markdown]
+# ## Vocabulary
+#
+# A **map** gives each course a point on a plane. A course's **neighbors** are the ten courses nearest to it,
+# by cosine in the space or by distance on the map. The map's **fidelity** is the share of neighbors in the
+# space that are still neighbors on the map.
+#
+# An **island** is a patch of the map where one subject's courses lie together; a subject may have several.
+# An **attribute** is something that the registrar knows about a course, such as its subject or level.
+
+# %% [markdown]
+# ## Four points by hand
+#
+# Losing a dimension loses neighbors. Here are four points in a plane, and a "map" of them on a line, made by
+# dropping the second coordinate.
+
+
+# %%
+def neighbors(points: np.ndarray, k: int = 10) -> np.ndarray:
+    """For each row, the rows of the k nearest others. Between unit vectors, nearest is highest cosine."""
+    return NearestNeighbors(n_neighbors=min(k, len(points) - 1)).fit(points).kneighbors()[1]
+
+
+def fidelity(true: np.ndarray, mapped: np.ndarray) -> np.ndarray:
+    """For each row, the share of its true neighbors that are among its neighbors on the map."""
+    return (true[:, :, None] == mapped[:, None, :]).any(axis=2).mean(axis=1)
+
+
+# %%
+plane = np.array([[0, 0], [2, 0], [3, 5], [7, 5]])
+fidelity(neighbors(plane, k=1), neighbors(plane[:, :1], k=1))
+
+# %% [markdown]
+# In the plane the first two points are each other's nearest, and so are the last two. On the line, 2 and 3
+# become false neighbors. The outer points keep theirs, so the fidelity is one half.
+
+# %% [markdown]
+# ## Drawing the map
+#
+# t-SNE does better than dropping coordinates. It moves points about on the plane, pulling neighbors together
+# and pushing all others apart, until they settle. Its *perplexity* is roughly the number of neighbors that
+# pull on each point. Like the paper, we use the Barnes-Hut approximation of the pushing.
+
+# %%
+space, courses = chapter.load(2, "space"), chapter.load(1, "courses")
+subjects, near = centroids(space, courses.subject), neighbors(space.unit)
+flat = PCA(2, random_state=chapter.seed).fit_transform(space.unit)
+
+# %%
+tsne = TSNE(
+    perplexity=min(30, (len(courses) - 1) / 3),
+    initialization=flat / flat.std() * 1e-4,
+    neighbors="exact",
+    negative_gradient_method="bh",
+    n_iter=chapter.by_effort(quick=250, standard=500),
+    random_state=chapter.seed,
+)
+points = pd.DataFrame(np.array(tsne.fit(space.unit)), courses.index, ["x", "y"])
+
+# %%
+chapter.save("map", points)
+chapter.export("map", points.round(3).join(courses[["title", "subject", "division"]]).reset_index())
+
+# %% [markdown]
+# The eye can tell only a handful of colors apart. We color by the first attribute, from division down to
+# subject, whose largest groups cover most courses. If there is none, we cut the space into regions by k-means
+# and name each after its best-attended course. The map itself has seen no attribute, only enrollments.
+
+
+# %%
+def coloring() -> tuple[str, pd.Series]:
+    """What to color by, and each course's group."""
+    for name in ["division", "college", "department", "subject"]:
+        sizes = courses[name][courses[name] != ""].value_counts()
+        if len(sizes) > 1 and sizes.head(len(PALETTE)).sum() >= 0.7 * len(courses):
+            return name, courses[name]
+    region = KMeans(min(8, 1 + len(courses) // 15), random_state=chapter.seed).fit_predict(space.unit)
+    return "region", "Around " + courses.students.groupby(region).transform("idxmax").map(courses.title)
+
+
+# %% [markdown]
+# Labels go on islands, not at a subject's average position, which may be on someone else's land. We name a
+# subject only where it really has a patch: at courses with two or more neighbors of the same subject.
+
+
+# %%
+def same(attribute: pd.Series, near: np.ndarray) -> pd.Series:
+    """For each course with a known attribute, the share of its neighbors that have the same value."""
+    codes = pd.factorize(attribute)[0]
+    return pd.Series((codes[near] == codes[:, None]).mean(axis=1), attribute.index)[attribute != ""]
+
+
+# %% tags=["nbval-ignore-output"]
+colored_by, color = coloring()
+near_on_map = neighbors(points.to_numpy())
+settled = same(courses.subject, near_on_map).loc[lambda share: share >= 0.2].index
+draw_map(points, color, courses.subject[settled])
+chapter.figure(
+    "map",
+    f"The {len(courses):,} courses of {chapter.settings.name}, placed by who takes them. Colors show the "
+    f"{colored_by} and labels the subject.",
+    f"A map with a dot for each course, colored by {colored_by}, with subjects' names beside their islands.",
+)
+
+# %% [markdown]
+# This is the counterpart of the paper's Fig 5A. Read it by what lies next to what. Its directions mean
+# nothing, since another seed may turn or mirror it, and the size of an island or of a gap means little.
+
+# %% [markdown]
+# ## How faithful is it?
+#
+# We compare t-SNE with the best flat projection, PCA, and with the same map's points dealt out at random. The
+# intervals come from resampling courses.
+
+# %% tags=["nbval-ignore-output"]
+scrambled = np.random.default_rng(chapter.seed).permutation(points.to_numpy())
+layouts = {"t-SNE": near_on_map, "PCA": neighbors(flat), "shuffled": neighbors(scrambled)}
+kept = {name: bootstrap(fidelity(near, mapped), seed=chapter.seed) for name, mapped in layouts.items()}
+chapter.record("map_fidelity", kept["t-SNE"][0], kept["t-SNE"][1:])
+table(
+    pd.Series(kept, name="fidelity").map(interval_text), "Share of a course's neighbors that each map keeps."
+)
+
+# %% [markdown]
+# Whatever is missing from that share are neighbors that the map has torn apart. So we use the map to look,
+# and the full space to measure.
+
+# %% [markdown]
+# ## Close-ups
+#
+# The paper's Figs 5B and 5C zoom in on single departments. We take the departments of the first two example
+# subjects from chapter 04, and show the part of the map around each one's core.
+
+# %%
+chapter.needs(len(subjects.courses) >= 2, "It needs two subjects of three courses each.")
+
+
+# %%
+def around(center: str, n: int) -> pd.DataFrame:
+    """The n points of the map that are nearest to a course."""
+    return points.loc[((points - points.loc[center]) ** 2).sum(axis=1).nsmallest(n).index]
+
+
+def draw_department(subject: str, figure: str) -> None:
+    """Draw the surroundings of the course that has most of its department next to it."""
+    department = courses.department[courses.subject == subject].mode()[0]
+    members = courses.index[courses.department == department]
+    view = around(same(courses.department, near_on_map)[members].idxmax(), min(len(members) + 6, 36))
+    draw_map(view, labels=courses.title, highlight=members, ax=plt.subplots(figsize=(8.5, 6))[1])
+    shown = f"{view.index.isin(members).sum()} of the {len(members)} courses of {department}"
+    chapter.figure(figure, f"{shown}. Other departments are grey.", f"A close-up with the titles of {shown}.")
+
+
+# %% tags=["nbval-ignore-output"]
+chosen = examples(subjects.courses, chapter.settings.examples.subjects, 2)
+draw_department(chosen[0], "first_department")
+
+# %% tags=["nbval-ignore-output"]
+draw_department(chosen[1], "second_department")
+
+# %% [markdown]
+# Figs 6 and 7 of the paper show clusters that cross departments. A rule can find them: look for a course
+# whose neighbors come from several subjects, and are tightly knit all the same. We multiply the share of
+# neighbors from other subjects by their mean cosine, and draw the two best places that do not overlap.
+
+# %%
+mixing = 1 - same(courses.subject, near)
+tightness = pd.Series(np.einsum("cd,cnd->c", space.unit, space.unit[near]) / near.shape[1], courses.index)
+crossing = (mixing * tightness).dropna().sort_values(ascending=False, kind="stable")
+
+
+# %%
+def draw_crossing(center: str, figure: str) -> None:
+    """Draw the surroundings of a course, colored by subject."""
+    view = around(center, 22)
+    draw_map(view, courses.subject[view.index], courses.title, ax=plt.subplots(figsize=(8.5, 6))[1])
+    where = f"{courses.subject[view.index].nunique()} subjects around {courses.title[center]}"
+    chapter.figure(figure, f"Courses from {where}.", f"A close-up with the titles of courses from {where}.")
+
+
+# %% tags=["nbval-ignore-output"]
+draw_crossing(crossing.index[0], "first_crossing")
+
+# %% tags=["nbval-ignore-output"]
+elsewhere = crossing.drop(around(crossing.index[0], 60).index, errors="ignore")
+draw_crossing(elsewhere.index[0] if len(elsewhere) else crossing.index[-1], "second_crossing")
+
+# %% [markdown]
+# ## Lower-division courses
+#
+# At Berkeley the lower-division courses formed a loose cloud apart from their subjects, as one would expect
+# of courses that students of every major take. We take the level named "lower" or "introductory", or else the
+# level with the smallest number.
+
+# %%
+lowest = lowest_level(courses.level[courses.subject != ""]) if len(subjects.courses) >= 2 else None
+chapter.needs(lowest, "It needs subjects, and a level column in the catalog, such as lower/upper or 1/2/3.")
+
+# %% tags=["nbval-ignore-output"]
+draw_map(points, highlight=courses.index[courses.level == lowest], ax=plt.subplots(figsize=(7, 6))[1])
+chapter.figure(
+    "lower_division",
+    f"The same map, with the courses of the lowest level ({lowest}) in color.",
+    "The map of all courses, grey but for those of the lowest level.",
+)
+
+# %% [markdown]
+# If the effect is real, these courses should have more neighbors from other subjects than the rest do. We
+# call that share a course's **mixing**, and measure it in the full space.
+
+# %%
+levelled = courses[["level"]].assign(mixing=mixing).dropna().query("level != ''")
+by_level = levelled.groupby("level").mixing.agg(courses="size", mixing=lambda m: interval_text(bootstrap(m)))
+table(by_level, "Share of a course's neighbors that are from another subject, by level.")
+
+
+# %%
+def excess(rows: np.ndarray) -> float:
+    """Mean mixing (first column) of the lower-division courses (second column), minus that of the rest."""
+    lower = rows[:, 1] == 1
+    return rows[lower, 0].mean() - rows[~lower, 0].mean() if 0 < lower.sum() < len(rows) else np.nan
+
+
+# %%
+effect = bootstrap(np.column_stack([levelled.mixing, levelled.level == lowest]), excess, chapter.seed)
+chapter.record("lower_division_gain", effect[0], effect[1:])
+say(
+    "Mixing at the lowest level minus mixing at the others is {effect}.", effect=interval_text(effect, "+.2f")
+)
+
+# %% [markdown]
+# ## Paths and halves
+#
+# The authors noticed that subjects follow one another along paths, such as one from Chemistry to
+# Architecture. To find a path without picking it by eye, we link the subject vectors by the shortest links
+# that connect them all (a minimum spanning tree) and walk between the two subjects farthest apart in it.
+
+# %%
+chapter.needs(len(subjects.courses) >= 4, "It needs four subjects of three courses each.")
+
+# %%
+cosines = subjects.unit @ subjects.unit.T
+lengths, previous = shortest_path(
+    minimum_spanning_tree(2 - cosines), directed=False, return_predecessors=True
+)
+start, end = sorted(np.unravel_index(lengths.argmax(), lengths.shape))
+path = [start]
+while path[-1] != end:
+    path.append(previous[end, path[-1]])
+
+# %% [markdown]
+# Does the map show this path? We count two subjects as adjacent when a course of one has a neighbor from the
+# other on the map, and compare the steps of the path with all pairs of subjects.
+
+# %% tags=["nbval-ignore-output"]
+codes = subjects.courses.get_indexer(courses.subject)
+touching = np.zeros((len(cosines) + 1,) * 2, dtype=bool)  # the last row collects courses of other subjects
+touching[codes[:, None], codes[near_on_map]] = True
+touching = (touching | touching.T)[:-1, :-1]
+say(
+    "The path is {path}. Of its {n} steps, {hits} join subjects adjacent on the map; of all pairs, {all:.0%} do.",
+    path=" → ".join(subjects.courses[path]),
+    n=len(path) - 1,
+    hits=touching[path[:-1], path[1:]].sum(),
+    all=touching[np.triu_indices_from(touching, 1)].mean(),
+)
+
+# %% [markdown]
+# They also saw a STEM half and a liberal-arts half. We let k-means cut the subject vectors in two, knowing
+# nothing of either, and see where the colors of our map fall. Clean halves would put each row wholly on one
+# side, while an arbitrary cut would split every row alike.
+
+# %%
+side = KMeans(2, n_init=10, random_state=chapter.seed).fit_predict(subjects.unit)
+half = courses.subject.map(pd.Series(np.where(side == side[0], "one half", "the other"), subjects.courses))
+main = color[color.isin(color[color != ""].value_counts().index[: len(PALETTE)])].rename(colored_by)
+table(
+    pd.crosstab(main, half, normalize="index"), f"How the courses of each {colored_by} fall into two halves."
+)
+
+# %% [markdown]
+# ## Attributes from vectors
+#
+# The paper's Table 4 turns "the colors look sorted" into a number. A multinomial logistic regression learns
+# an attribute from the vectors of some courses, and predicts it for courses held out. The baseline always
+# answers with the **majority class**, the most common value in training.
+
+# %%
+attributes = courses[["subject", "department", "division", "college", "level", "major"]]
+attributes = attributes.loc[:, ~attributes.apply(lambda column: pd.factorize(column)[0]).T.duplicated()]
+family = pd.Series(families(courses, chapter.load(2, "sets")), courses.index)
+usable = [name for name, values in attributes.items() if values[values != ""].nunique() > 1]
+usable = [name for name in usable if family[attributes[name] != ""].nunique() >= 10]
+
+# %%
+chapter.needs(usable, "It needs an attribute with two or more values, known for ten courses.")
+
+# %% [markdown]
+# Cross-listed and equivalent courses are **twins**, with nearly the same vector. With one twin in training
+# and the other held out, we would be testing memory. So a family of twins always goes into one fold. An
+# attribute that merely repeats another is left out, lest it count twice.
+
+
+# %%
+def correct(vectors: np.ndarray, attribute: str, model: object) -> pd.Series:
+    """For each course with the attribute, whether a model trained on the other folds gets it right."""
+    known = (courses[attribute] != "").to_numpy()
+    inputs, truth = vectors[known], pd.factorize(courses[attribute][known], sort=True)[0]
+    folds = GroupKFold(chapter.by_effort(quick=3, standard=5), shuffle=True, random_state=chapter.seed)
+    guess = np.empty_like(truth)
+    for train, test in folds.split(inputs, groups=family[known]):
+        learner = model if len(set(truth[train])) > 1 else DummyClassifier()
+        guess[test] = learner.fit(inputs[train], truth[train]).predict(inputs[test])
+    return pd.Series(guess == truth, courses.index[known], dtype=float)
+
+
+# %% [markdown]
+# Unit vectors have small coordinates, so the regression gets a weak penalty, the same at every institution.
+# We also run it on the shuffled null. Rare values stay in, although a value never seen in training cannot be
+# predicted.
+
+# %%
+warnings.filterwarnings("ignore", message="The number of unique classes")
+regression = LogisticRegression(C=30, tol=1e-3, max_iter=500)
+methods = {
+    "vectors": (space.unit, regression),
+    "majority class": (space.unit, DummyClassifier()),
+    "shuffled": (shuffled(space, chapter.seed).unit, regression),
+}
+
+# %%
+right = {
+    method: pd.DataFrame({name: correct(vectors, name, model) for name in usable})
+    for method, (vectors, model) in methods.items()
+}
+
+# %% [markdown]
+# The intervals resample whole families. The last row gives each attribute an equal weight.
+
+# %% tags=["nbval-ignore-output"]
+rows = {name: [name] for name in usable} | {"mean": usable}
+scores = pd.DataFrame(
+    {
+        m: {row: over_groups(hits[names], family, chapter.seed) for row, names in rows.items()}
+        for m, hits in right.items()
+    }
+)
+chapter.record("attribute_accuracy", scores.vectors["mean"][0], scores.vectors["mean"][1:])
+table(scores.map(interval_text, spec=".0%"), "Accuracy on held-out courses, with 95% intervals.")
+
+# %% [markdown]
+# At Berkeley the subject was right for 84% of courses against 3% for the majority class, and the mean was 88%
+# against 31%. One attribute is easier than it looks: a course's most common major comes from the same
+# enrollments as its vector.
+
+# %% [markdown]
+# ## Is it the model, or the enrollments?
+#
+# Perhaps any summary of who takes what would sort courses by subject. A test that needs no classifier is the
+# share of a course's neighbors that are from its own subject. We put it to chapter 02's baselines too.
+
+# %%
+chapter.needs("subject" in usable, "It needs two or more subjects.")
+
+# %%
+enrollments = chapter.load(1, "enrollments")
+spaces = {
+    "chosen vectors": space,
+    "co-enrollment": coenrollment(enrollments),
+    "PPMI-SVD": ppmi_svd(enrollments),
+}
+spaces["shuffled"] = shuffled(space, chapter.seed)
+shares = {name: same(courses.subject, neighbors(other.unit)) for name, other in spaces.items()}
+alike = pd.Series({name: over_groups(share, family, chapter.seed) for name, share in shares.items()})
+table(alike.map(interval_text).rename("same subject"), "Share of a course's neighbors from its own subject.")
+
+# %% tags=["nbval-ignore-output"]
+ours, majority = scores.vectors["subject"], scores["majority class"]["subject"]
+gain = over_groups(
+    (right["vectors"].subject - right["majority class"].subject).dropna(), family, chapter.seed
+)
+for name, estimate in {"accuracy": ours, "majority": majority, "gain": gain}.items():
+    chapter.record(f"subject_{name}", estimate[0], estimate[1:])
+chapter.finding(
+    "From enrollments alone we can name the subject of {ours:.0%} of courses. Always guessing the largest "
+    "subject gets {majority:.0%}. On the map, courses taken by the same students lie together.",
+    figure="map",
+    ours=ours[0],
+    majority=majority[0],
+)
+
+# %% [markdown]
+# ## Summary
+#
+# - t-SNE keeps as many neighbors together as it can. Fidelity says how many; directions and gaps say little.
+# - What the map suggests, such as a cloud of lower-division courses, can be measured in the full space.
+# - To see what the vectors know, predict attributes of held-out courses, with twins kept in one fold and the
+#   majority class beside the score.
+# - The map shows how students move, which reflects requirements, timetables and prejudices as well as
+#   content. A course far from its department is not thereby misplaced.
+
+# %% [markdown]
+# ## Exercises
+
+# %%
+chapter.resume()
+
+# %% [markdown]
+# **Exercise 1.** Map the four points by dropping the *first* coordinate instead. Predict the fidelity, then
+# check it. What has this map lost?
+
+# %% tags=["solution"]
+fidelity(neighbors(plane, k=1), neighbors(plane[:, 1:], k=1))
+
+# %% [markdown] tags=["solution"]
+# Every point keeps its nearest neighbor, yet each pair has collapsed into one spot. Perfect fidelity says
+# nothing about distances.
+
+# %% [markdown]
+# **Exercise 2.** How does the fidelity of our map change when "neighbors" means the nearest 1, 5 or 30?
+
+# %% tags=["solution", "nbval-ignore-output"]
+by_k = {k: fidelity(neighbors(space.unit, k), neighbors(points.to_numpy(), k)).mean() for k in (1, 5, 30)}
+table(pd.Series(by_k, name="fidelity").rename_axis("neighbors"))
+
+# %% [markdown]
+# **Exercise 3.** Find the five courses that the map serves worst. What would you tell a dean who drew a
+# conclusion from where one of them lies?
+
+# %% tags=["solution", "nbval-ignore-output"]
+served = courses[["title", "subject"]].assign(fidelity=fidelity(near, near_on_map))
+table(served.nsmallest(5, "fidelity"))
+
+# %% [markdown] tags=["solution"]
+# A course tied to several parts of the curriculum can be drawn in only one place. Ask for its nearest
+# courses in the full space, which the explorer lists.
+
+# %%
+chapter.finish()

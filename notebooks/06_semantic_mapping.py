@@ -1,0 +1,440 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Words for any vector
+#
+# *Can we say what a course is about, knowing only who takes it?*
+#
+# So far the vectors have never met a word. If we learn to translate them into the words of the catalog, we
+# can describe any point of the space: a course with no description, a whole subject, or even the difference
+# between two courses.
+#
+# You will learn
+#
+# - how to turn catalog text into bags of words, and clear them of boilerplate,
+# - how one number, the bias, trades safe words for specific ones,
+# - how to test inferred words without letting the answers leak into training.
+
+# %% tags=["parameters"]
+institution = "campus"
+out = ""
+effort = "standard"
+
+# %%
+from itertools import islice
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from scipy.special import entr
+
+from courseatlas.chapter import open_chapter
+from courseatlas.courses.baselines import shuffled
+from courseatlas.courses.concepts import centroids, examples, over_groups
+from courseatlas.courses.semantics import WordModel, echoes, epochs, fit, precision, targets, top
+from courseatlas.courses.space import unit
+from courseatlas.courses.words import make_bags, stems_of
+from courseatlas.intervals import bootstrap, interval_text
+from courseatlas.publishing.show import say, table
+
+chapter = open_chapter(6, institution, out, effort)
+
+# %%
+chapter.requires(chapter.data.enrollments is not None, "It needs an enrollments table.")
+
+# %%
+space, courses = chapter.load(2, "space"), chapter.load(1, "courses")
+distinct = courses.description[courses.description != ""].nunique()
+chapter.requires(distinct >= 20, "It needs a catalog with descriptions of at least 20 courses.")
+
+# %% [markdown]
+# ## Vocabulary
+#
+# A **stop word**, such as "the", says nothing about content. A **stem** is what is left of a word without its
+# ending, so that "cell" and "cells" count as one. A **phrase** is a run of words that occur together far more
+# often than chance, and from then on counts as one word.
+#
+# A course's **bag** is the set of words in its title and description. A word's **frequency** is the number of
+# bags that hold it. The **bias** says how much more a rare word weighs than a common one:
+#
+# $$\text{weight} = \text{frequency}^{-\text{bias}}$$
+
+# %% [markdown]
+# ## Four courses by hand
+#
+# Here are four very short descriptions. The stop words go, and each stem is shown in its most common form.
+
+# %%
+texts = [
+    "A survey of cells",
+    "Survey of the cell and its genes",
+    "A survey of poems",
+    "Poem and novel: a survey",
+]
+tiny = make_bags(texts, "english", fewest=1)
+table(pd.DataFrame(tiny.used.toarray(), texts, tiny.words), "Four bags of words.", digits=0)
+
+# %% [markdown]
+# At bias 1, "survey" weighs $1/4$ and "cells" $1/2$. We scale each course's weights to sum to 1, which makes
+# the first course one third "survey" and two thirds "cells". These shares are the model's **targets**.
+
+# %%
+table(pd.DataFrame(targets(tiny.used, bias=1).toarray(), texts, tiny.words), "The targets at bias 1.")
+
+# %% [markdown]
+# The model is a multinomial logistic regression. It gives each word a linear score, $v \cdot w + b$ for a
+# vector $v$, and turns the scores into shares by the softmax function. Each **epoch**, or pass over the
+# courses, moves those shares toward the targets.
+#
+# Give the two biology courses the vector $(1, 0)$ and the other two $(0, 1)$. The best that the model can do
+# for $(1, 0)$ is the mean of the first two rows. At bias 0 it has "survey" level with "cells", and at bias 1
+# even "genes" overtakes it.
+
+# %%
+toy = np.array([[1, 0], [1, 0], [0, 1], [0, 1]])
+learned = {f"bias {bias}": fit(toy, tiny.used, bias, 200).probabilities(toy[0])[0] for bias in (0, 1)}
+table(pd.DataFrame(learned, tiny.words).T, "The words inferred for the vector (1, 0).")
+
+# %% [markdown]
+# ## Preparing the catalog
+#
+# The setting `language` picks the stop words and the Snowball stemmer. Phrases are found in two rounds, each
+# of which joins neighbors that belong together. In a script without spaces we start from single characters,
+# and the same rounds find the words. We keep up to 3,000 words that at least two different texts use.
+
+# %%
+language, listed = chapter.settings.language, chapter.settings.words
+text = courses.title.where(courses.title != courses.index, "") + ". " + courses.description
+raw = make_bags(text, language, listed.keep)
+
+# %%
+chapter.requires(len(raw.words) >= 40, "It needs descriptions that have 40 words in common.")
+
+# %% [markdown]
+# Catalogs are full of words like "introduction" and "three hours", which would be a safe guess for any
+# vector. The paper picks such words for removal from the top 100 by each of four metrics. Ours are a word's
+# frequency, its **breadth** (how many subjects use it), its **evenness** (the entropy of its use across
+# subjects), and frequency among phrases alone, which catches logistics.
+
+# %%
+named = courses.subject.where(courses.subject != "", courses.description)
+group = named if courses.subject.nunique() >= 10 else text  # with few subjects, each text stands for itself
+once = ~text.duplicated().to_numpy()
+by_subject = pd.DataFrame(raw.used[once].toarray()).groupby(group[once].to_numpy()).sum().to_numpy(float)
+frequency = by_subject.sum(axis=0)
+
+# %%
+metrics = pd.DataFrame({"frequency": frequency, "breadth": (by_subject > 0).sum(axis=0)})
+metrics["evenness"] = entr(by_subject / frequency).sum(axis=0).round(6)
+metrics["phrases"] = frequency * raw.words.str.contains(r" |^[\u3400-\u9fff]{3}")
+place = metrics.where(metrics > 0).rank(ascending=False, method="first")
+
+# %% [markdown]
+# The authors then chose by eye. We use a rule: a candidate is **generic** if it reaches at least three
+# quarters as many subjects as it would if it were scattered over the courses at random. In a small catalog
+# the candidates are the top tenth. The settings `words.remove` and `words.keep` have the last word.
+
+# %%
+share = group[once].value_counts(normalize=True).to_numpy()
+by_chance = (1 - (1 - share[:, None]) ** frequency).sum(axis=0)
+candidate = (place <= min(100, len(raw.words) // 10)).any(axis=1) & (frequency >= 5)
+generic = (candidate & (metrics.breadth >= 0.75 * by_chance)).to_numpy()
+removed = generic | raw.stems.isin(stems_of(listed.remove, language))
+removed &= ~raw.stems.isin(stems_of(listed.keep, language))
+bags = raw.without(removed)
+
+# %%
+marked = pd.Series(raw.words + np.where(removed, " ✗", ""))
+leaders = {
+    name: marked[order.dropna().nsmallest(10).index].reset_index(drop=True) for name, order in place.items()
+}
+table(
+    pd.DataFrame(leaders), "The top words by each metric, as in the paper's Table 5. ✗ marks those removed."
+)
+chapter.export(
+    "words", metrics.round(2).assign(removed=removed).set_index(raw.words.rename("word")).reset_index()
+)
+say(
+    "We remove {n} words and keep {kept:,}; `tables/words.csv` lists them all.",
+    n=removed.sum(),
+    kept=len(bags.words),
+)
+
+# %% [markdown]
+# ## Withholding subjects
+#
+# Inferred words always sound plausible, so we need a test. We hide the descriptions of whole subjects, train
+# on the rest, and infer ten words for each hidden course. **Precision** is the share of those ten that are in
+# the course's real bag. It is a stern measure, since a fitting word that the catalog did not use counts as
+# wrong.
+#
+# We deal the subjects into five folds (with fewer than ten subjects, the single courses). A text that several
+# courses share is scored once.
+
+# %%
+described = (courses.description != "").to_numpy() & (bags.used.sum(axis=1) > 0)
+scored = described & ~courses.description.duplicated().to_numpy()
+dealt = pd.Series(sorted(set(group[scored]))).sample(frac=1, random_state=chapter.seed)
+fold = group.map(dict(zip(dealt, np.arange(len(dealt)) % 5, strict=True))).to_numpy()
+
+# %% [markdown]
+# There is a leak to stop. A cross-listed or re-run course often has the same description under another
+# subject, and nearly the same vector. We call it an **echo**, and drop from training every course whose text
+# is the same as a hidden one's, or almost the same.
+
+# %%
+tests = [scored & (fold == i) for i in range(5)]
+trains = [described & ~echoes(raw.used, courses.description, described & (fold == i)) for i in range(5)]
+chapter.requires(all(map(np.any, tests + trains)), "It needs more courses with descriptions of their own.")
+
+
+# %%
+def score(model: WordModel, test: np.ndarray, vectors: np.ndarray = space.unit) -> np.ndarray:
+    """The precision of the ten words that a model infers for each test course."""
+    return precision(top(model.probabilities(vectors[test])), bags.used[test])
+
+
+# %% [markdown]
+# How long should we train? Early on the model gives every vector the most common words. With more epochs its
+# words grow specific, and in the end it may learn the training subjects by heart. We spend the first fold on
+# this choice, at the paper's bias of 0.5, and keep the other four for the test.
+
+# %%
+rarity = -np.log2(np.maximum(bags.used[scored].sum(axis=0), 1) / scored.sum())
+stops = chapter.by_effort(quick=[1, 3, 6, 12], standard=[1, 3, 6, 12, 20, 30, 45])
+training = enumerate(islice(epochs(space.unit[trains[0]], bags.used[trains[0]], 0.5), max(stops)), start=1)
+guesses = {n: top(model.probabilities(space.unit[tests[0]])) for n, model in training if n in stops}
+curve = pd.DataFrame(
+    {n: (precision(words, bags.used[tests[0]]).mean(), rarity[words].mean()) for n, words in guesses.items()},
+    index=["Precision", "Rarity (bits)"],
+).T
+passes = int(curve.Precision.idxmax())
+
+# %%
+for ax, (name, values) in zip(plt.subplots(1, 2, figsize=(7.5, 3))[1], curve.items(), strict=True):
+    ax.plot(values, marker="o")
+    ax.axvline(passes, color="grey", ls="--", lw=0.8)
+    ax.set(xlabel="Epochs", ylabel=name)
+chapter.figure(
+    "epochs",
+    "Precision and rarity of the words inferred for the first fold. The dashed line marks our choice. "
+    "A word that is one bit rarer is used by half as many courses.",
+    "Two line charts against the number of epochs: the precision of the inferred words, and their rarity.",
+)
+
+# %% [markdown]
+# Now the test. The baseline gives every course the ten **most frequent words** of the training courses. A
+# stronger one needs no model: it takes the most frequent words among the course's ten nearest training
+# courses. The null gives the model the vectors of the wrong courses.
+
+
+# %%
+def evaluate(model: WordModel, train: np.ndarray, test: np.ndarray) -> pd.DataFrame:
+    """The precision of the model and its baselines for each test course."""
+    known, truth = bags.used[train], bags.used[test]
+    common = np.tile(bags.used[train & once].sum(axis=0), (test.sum(), 1))
+    votes = np.array([known[rows].sum(axis=0) for rows in top(space.unit[test] @ space.unit[train].T)])
+    scores = {
+        "inferred words": score(model, test),
+        "most frequent words": precision(top(common), truth),
+        "words of the nearest courses": precision(top(votes + common / (common.max() + 1)), truth),
+        "shuffled": score(model, test, shuffled(space, chapter.seed).unit),
+    }
+    return pd.DataFrame(scores, courses.index[test])
+
+
+# %%
+blind = {i: fit(space.unit[trains[i]], bags.used[trains[i]], 0.5, passes) for i in range(1, 5)}
+results = pd.concat(evaluate(model, trains[i], tests[i]) for i, model in blind.items())
+results["inferred minus most frequent"] = results["inferred words"] - results["most frequent words"]
+found = results.apply(lambda column: over_groups(column, group, chapter.seed), result_type="reduce")
+
+# %% tags=["nbval-ignore-output"]
+table(
+    found.map(interval_text, spec=".1%").rename("precision"), "Withheld courses; intervals resample subjects."
+)
+headlines = found[["inferred words", "most frequent words", "inferred minus most frequent"]]
+for name, estimate in zip(["precision", "baseline", "gain"], headlines, strict=True):
+    chapter.record(f"words_{name}", estimate[0], estimate[1:])
+
+# %% tags=["nbval-ignore-output"]
+chapter.finding(
+    "With a course's description hidden, {ours:.1%} of the words that we guess from its enrollments are in "
+    "that description. Guessing the catalog's most common words gets {plain:.1%}.",
+    ours=found["inferred words"][0],
+    plain=found["most frequent words"][0],
+)
+
+# %% [markdown]
+# For contrast, here is the flattering evaluation: hide a fifth of the courses at random and leave their
+# subjects and their echoes in training. It answers an easier question, and partly by copying.
+
+# %% tags=["nbval-ignore-output"]
+lucky = np.random.default_rng(chapter.seed).permutation(np.flatnonzero(described))
+hidden, seen = lucky[: len(lucky) // 5], lucky[len(lucky) // 5 :]
+flattering = bootstrap(score(fit(space.unit[seen], bags.used[seen], 0.5, passes), hidden), seed=chapter.seed)
+say("Scored that way, precision is {precision}.", precision=interval_text(flattering, ".1%"))
+
+# %% [markdown]
+# ## Words for subjects
+#
+# With the test behind us we train on every description, once at bias 0.5 and once at bias 1. Each course's
+# top 20 words at bias 0.5 become its **topics**, which the explorer searches and chapter 09 uses.
+
+# %%
+models = {bias: fit(space.unit[described], bags.used[described], bias, passes) for bias in (0.5, 1)}
+shares = models[0.5].probabilities(space.unit)
+best = top(shares, 20)
+topics = pd.DataFrame({"course": courses.index.repeat(best.shape[1]), "word": bags.words[best.ravel()]})
+topics["weight"] = np.take_along_axis(shares, best, axis=1).ravel()
+chapter.save("topics", topics)
+chapter.export("topics", topics.round(4))
+
+
+# %%
+def describe(model: WordModel, vector: np.ndarray, k: int = 8) -> str:
+    """The k most likely words for a vector."""
+    return ", ".join(bags.words[top(model.probabilities(vector), k)[0]])
+
+
+# %%
+subjects = centroids(space, courses.subject)
+
+# %%
+chapter.needs(len(subjects.courses) >= 2, "It needs two subjects of three courses each.")
+
+# %% [markdown]
+# A subject's centroid is a vector like any other, although no description belongs to it. This is the paper's
+# Table 6, for the example subjects of chapter 04 and the next largest.
+
+# %% tags=["nbval-ignore-output"]
+shown = examples(subjects.courses, chapter.settings.examples.subjects, 6)
+columns = {
+    f"bias {bias}": [describe(model, subjects[name]) for name in shown] for bias, model in models.items()
+}
+table(pd.DataFrame(columns, shown), "Words inferred for subjects' centroids.")
+
+# %% [markdown]
+# The paper says that a higher bias gives more specific words. We check it on every subject, by the mean
+# rarity of its ten words.
+
+# %% tags=["nbval-ignore-output"]
+rare = {
+    bias: rarity[top(model.probabilities(subjects.vectors))].mean(axis=1) for bias, model in models.items()
+}
+rarer = bootstrap(rare[1] - rare[0.5], seed=chapter.seed)
+chapter.record("bias_specificity_gain", rarer[0], rarer[1:])
+say("From bias 0.5 to bias 1, rarity changes by {bits} bits.", bits=interval_text(rarer, "+.2f"))
+
+# %% [markdown]
+# ## Words where there were none
+#
+# The paper's Table 7 describes three kinds of vector that no description belongs to. First come subjects that
+# the model has never read about. We take the largest from our test folds, each with the model that was blind
+# to it.
+
+# %%
+unread = {name: fold[group == name][0] for name in subjects.courses if name in set(dealt)}
+unread = dict(islice(((name, i) for name, i in unread.items() if i in blind), 6))
+chapter.needs(unread, "Withheld subjects need ten subjects or more.")
+
+# %% tags=["nbval-ignore-output"]
+inferred = pd.Series({name: describe(blind[i], subjects[name]) for name, i in unread.items()})
+table(inferred.rename("inferred words"), "Subjects described by a model that saw none of their text.")
+
+# %% [markdown]
+# ## The origin, and differences
+#
+# Second is the origin, the vector of zeros. It leans toward no course, so only the intercepts speak: these
+# are the words that the model offers when it knows nothing.
+
+# %%
+chapter.resume()
+
+# %% tags=["nbval-ignore-output"]
+origin = np.zeros(space.vectors.shape[1])
+say("The origin's words are: {words}.", words=describe(models[0.5], origin))
+
+# %% [markdown]
+# Third is the difference of two courses: what does one have that the other lacks? We take the courses under
+# `examples.courses` in the settings, then the best attended, and compare them two by two. The courses nearest
+# to each difference are a second opinion on what it means.
+
+
+# %%
+def difference(a: str, b: str) -> dict[str, str]:
+    """The words and the nearest other courses for a - b."""
+    vector = unit(unit(space[a]) - unit(space[b]))
+    return {
+        "course": courses.title[a],
+        "minus": courses.title[b],
+        "inferred words": describe(models[0.5], vector, 6),
+        "nearest courses": "; ".join(courses.title[space.nearest(vector, 3, exclude=[a, b]).index]),
+    }
+
+
+# %% tags=["nbval-ignore-output"]
+popular = courses.students[scored].sort_values(ascending=False, kind="stable").index
+a, b, c, d = examples(popular, chapter.settings.examples.courses, 4)
+table(pd.DataFrame(map(difference, [a, b, c, d], [b, a, d, c])), "Differences of two courses, both ways.")
+
+# %% [markdown]
+# Read such words with care. They say what the students of a course also study, which need not be what the
+# course teaches. They can widen a search, but cannot stand in for a syllabus.
+
+# %% [markdown]
+# ## Summary
+#
+# - Stems, phrases and the removal of generic words turn catalog text into bags.
+# - A multinomial regression maps any vector to words. A higher bias gives rare words more weight.
+# - To test it, withhold whole subjects and their echoes, choose the epochs on another fold, and put the most
+#   frequent words beside the score.
+
+# %% [markdown]
+# ## Exercises
+#
+# **Exercise 1.** Work out the second tiny course's targets at bias 0.5 by hand, then check them.
+
+# %% tags=["solution"]
+table(pd.DataFrame(targets(tiny.used, bias=0.5).toarray(), texts, tiny.words).iloc[[1]])
+
+# %% [markdown] tags=["solution"]
+# The weights are $1/\sqrt{2}$ for "cells", 1 for "genes" and $1/2$ for "survey", and their sum is 2.21.
+
+# %% [markdown]
+# **Exercise 2.** Search by topic. Take the word that is most often a course's first topic, and find the
+# courses for which it is most likely although their own text lacks it.
+
+# %% tags=["solution", "nbval-ignore-output"]
+column = np.bincount(best[:, 0]).argmax()
+lacking = courses[["title"]].assign(share=shares[:, column])[bags.used[:, [column]].sum(axis=1) == 0]
+table(lacking.nlargest(5, "share"), f"Courses found by a word they do not use: {bags.words[column]}.")
+
+# %% [markdown]
+# **Exercise 3.** Removing generic words took away the baseline's best guesses. Put them back and score the
+# model and the most frequent words on one test fold. Which measure is nearer to what a reader wants?
+
+# %% tags=["solution", "nbval-ignore-output"]
+train, test = trains[1], tests[1]
+guessed = top(fit(space.unit[train], raw.used[train], 0.5, passes).probabilities(space.unit[test]))
+common = top(np.tile(raw.used[train & once].sum(axis=0), (test.sum(), 1)))
+unfiltered = {"inferred words": guessed, "most frequent words": common}
+table(
+    pd.Series(
+        {name: precision(words, raw.used[test]).mean() for name, words in unfiltered.items()},
+        name="precision",
+    )
+)
+
+# %% [markdown] tags=["solution"]
+# Generic words are often right and never informative, so a method can win on them while telling us nothing.
+# A score on words depends on the vocabulary, and compares only with scores on the same one.
+
+# %%
+chapter.finish()
