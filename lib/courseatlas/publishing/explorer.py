@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 from courseatlas.courses.space import Space
+from courseatlas.publishing.maps import islands
+from courseatlas.publishing.style import PALETTE
 
 ASSETS = Path(__file__).with_name("explorer_assets")
 SCRIPTS = ["atlas.js", "search.js", "colors.js", "labels.js", "map.js", "gestures.js", "panel.js", "app.js"]
@@ -35,6 +37,14 @@ def neighbors(space: Space) -> tuple[list[list[int]], list[list[float]]]:
             rows.append(best.tolist())
             cosines.append([round(cosine, 2) for cosine in scores[best].tolist()])
     return rows, cosines
+
+
+def anchors(points: pd.DataFrame, labels: pd.Series) -> list[tuple[str, int]]:
+    """Each island's label, with the row of the course to write it on. A label that all share says nothing."""
+    if labels.nunique() < 2:
+        return []
+    found = islands(points, labels)
+    return list(zip(found["label"], points.index.get_indexer(found["course"]).tolist(), strict=True))
 
 
 def packed_vectors(space: Space) -> bytes:
@@ -69,6 +79,8 @@ def explorer_page(
         "threshold": threshold,
         "x": points["x"].astype(float).round(3).tolist(),
         "y": points["y"].astype(float).round(3).tolist(),
+        "islands": {f"{field}s": anchors(points, courses[field]) for field in ("division", "subject")},
+        "palette": PALETTE,
         "topics": [words.get(course, []) for course in space.courses],
         "nearest": nearest,
         "cosines": cosines,

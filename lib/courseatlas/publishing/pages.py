@@ -93,7 +93,7 @@ class Page:
         for solution, group in groupby(cells, lambda cell: tagged(cell, "solution")):
             if solution:
                 self.notebook.cells.append(prose('<details class="solution"><summary>Solution</summary>'))
-            self.notebook.cells += [*group, prose("</details>")] if solution else group
+            self.notebook.cells += [*group, *([prose("</details>")] if solution else [])]
 
     def arrange(self, cell: NotebookNode) -> NotebookNode:
         if cell.cell_type == "code":

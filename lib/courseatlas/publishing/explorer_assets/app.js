@@ -43,9 +43,7 @@ function chooseLayout() {
   if (!atlas.subjects.has(state.across)) state.across = largest[0];
   if (!atlas.subjects.has(state.up)) state.up = largest.find((subject) => subject !== state.across);
   const axes = [state.across, state.up];
-  if (axes.every((subject, i) => scene.layout?.axes?.[i] === subject)) return scene.layout;
-  const cosines = axes.map(cosinesToSubject);
-  return { ...makeLayout(...cosines, axes), cosines };
+  return axes.every((subject, i) => scene.layout?.axes?.[i] === subject) ? scene.layout : axesLayout(axes);
 }
 
 function chooseColoring() {
@@ -202,7 +200,7 @@ function setUpControls() {
 }
 
 loadAtlas().then(() => {
-  mapLayout = makeLayout(atlas.x, atlas.y);
+  mapLayout = { ...makeLayout(atlas.x, atlas.y), ...atlas.islands };
   setUpControls();
   readLink();
 });

@@ -30,7 +30,7 @@ function groupBy(courses, values) {
     groups.get(values[course]).push(course);
   }
   groups.delete("");
-  return new Map([...groups].sort((a, b) => b[1].length - a[1].length));
+  return new Map([...groups].sort((a, b) => b[1].length - a[1].length || (a[0] < b[0] ? -1 : 1)));
 }
 
 const inOrder = new Intl.Collator(undefined, { numeric: true }).compare;

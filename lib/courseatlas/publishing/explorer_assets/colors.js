@@ -4,8 +4,7 @@ const ATTRIBUTES = {
   division: "Division", college: "College", department: "Department", subject: "Subject",
   level: "Level", major: "Usual major", students: "Students",
 };
-// Okabe and Ito's colors, and viridis: both stay distinct with the common kinds of color blindness.
-const PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#333333"];
+// Viridis. Like the book's palette, it stays distinct with the common kinds of color blindness.
 const RAMP = ["#a0da39", "#35b779", "#26828e", "#3e4989", "#440154"];
 // Corners, in radii. Shapes take over where colors run out; null is a circle.
 const SHAPES = [
@@ -31,8 +30,8 @@ function sizeBands() {
 
 function categories(attribute) {
   const groups = [...groupBy(atlas.all, atlas[attribute])].map(([name, courses], i) => {
-    const shape = SHAPES[Math.floor(i / PALETTE.length)];
-    return { name, courses, mark: shape === undefined ? OTHER : { color: PALETTE[i % PALETTE.length], shape } };
+    const shape = SHAPES[Math.floor(i / atlas.palette.length)];
+    return { name, courses, mark: shape === undefined ? OTHER : { color: atlas.palette[i % atlas.palette.length], shape } };
   });
   const blank = atlas.all.filter((course) => !atlas[attribute][course]);
   groups.sort((a, b) => inOrder(a.name, b.name));

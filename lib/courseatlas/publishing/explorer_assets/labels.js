@@ -3,36 +3,15 @@
 
 const SUBJECT_ZOOM = 1.4;
 const TITLE_ZOOM = 3;
+// Spots to try, as steps across and down from the course.
+const OVER = [[0, 0], [0, -1], [0, 1]];
+const BESIDE = [[1, 0], [-1, 0], [0, -1], [0, 1], [0.9, -1], [-0.9, 1]];
 const LABEL_STYLES = {
   division: { font: "600 17px Georgia, serif", height: 22, color: "#1c2733", letters: 34 },
   subject: { font: "700 13px system-ui, sans-serif", height: 17, color: "#1c2733", letters: 30 },
   title: { font: "12px system-ui, sans-serif", height: 15, color: "#3f4b58", letters: 38 },
   chosen: { font: "600 13px system-ui, sans-serif", height: 17, color: "#0b5c94", letters: 44 },
 };
-
-/** A course in the thick of each island of each group. A centroid could land on another group. */
-function islands(values, layout) {
-  const near = (a, b, reach) => (layout.x[a] - layout.x[b]) ** 2 + (layout.y[a] - layout.y[b]) ** 2 < reach * reach;
-  const groups = groupBy(atlas.all, values);
-  if (groups.size < 2) return [];
-  const reach = Math.min(0.12, 0.3 / Math.sqrt(groups.size));
-  const found = [];
-  for (const [name, courses] of groups) {
-    const sample = courses.filter((_, i) => i % Math.ceil(courses.length / 300) === 0);
-    const crowds = sample.map((course) => ({ course, crowd: sample.filter((other) => near(course, other, reach)) }));
-    const anchors = [];
-    for (const { crowd } of crowds.sort((a, b) => b.crowd.length - a.crowd.length)) {
-      if (anchors.length && crowd.length < Math.max(4, crowds[0].crowd.length / 3)) break;
-      const [x, y] = [layout.x, layout.y].map((axis) => crowd.reduce((sum, course) => sum + axis[course], 0) / crowd.length);
-      const offCenter = (course) => Math.hypot(layout.x[course] - x, layout.y[course] - y);
-      const course = crowd.reduce((a, b) => (offCenter(b) < offCenter(a) ? b : a));
-      if (anchors.some((anchor) => near(anchor, course, 3 * reach))) continue;
-      found.push({ name, course, order: anchors.length });
-      anchors.push(course);
-    }
-  }
-  return found.sort((a, b) => a.order - b.order);
-}
 
 /** Boxes kept in a grid, so that a test for overlap looks only at those nearby. */
 class Boxes {
@@ -99,7 +78,7 @@ function placeLabels({ layout, named, lit, selected }, zoom, scale, radius, area
   for (const course of named) place(title(course), course, course === selected ? "chosen" : "title", BESIDE);
   const byDivision = layout.divisions.length && (zoom < SUBJECT_ZOOM || !layout.subjects.length);
   const groups = byDivision ? layout.divisions : layout.subjects;
-  for (const { name, course } of groups) place(name, course, byDivision ? "division" : "subject", OVER);
+  for (const [name, course] of groups) place(name, course, byDivision ? "division" : "subject", OVER);
   if (zoom >= TITLE_ZOOM || !groups.length) {
     const courses = atlas.largestFirst.filter((course) => within(course) && (!lit || lit.has(course)));
     for (const course of courses) marks.add(markBox(course));
@@ -107,6 +86,3 @@ function placeLabels({ layout, named, lit, selected }, zoom, scale, radius, area
   }
   return labels;
 }
-
-const OVER = [[0, 0], [0, -1], [0, 1]];
-const BESIDE = [[1, 0], [-1, 0], [0, -1], [0, 1], [0.9, -1], [-0.9, 1]];

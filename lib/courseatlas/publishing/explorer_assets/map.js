@@ -12,18 +12,22 @@ const view = { x: 0, y: 0, zoom: 1 };
 const stage = { width: 0, height: 0, labels: [], labelled: null, waiting: false };
 
 /** Positions centered on 0 and scaled to a span of 1, with y growing downward as on the canvas. */
-function makeLayout(xs, ys, axes = null) {
+function makeLayout(xs, ys) {
   const [across, up] = [xs, ys].map((values) => {
     const [low, high] = [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b)));
     return { middle: (low + high) / 2, span: high - low || 1e-6 };
   });
   const span = Math.max(across.span, up.span);
-  const layout = { axes, width: across.span / span, height: up.span / span };
-  layout.toX = (value) => (value - across.middle) / span;
-  layout.toY = (value) => (up.middle - value) / span;
-  Object.assign(layout, { x: xs.map(layout.toX), y: ys.map(layout.toY) });
-  const subjects = axes ? atlas.subject.map((subject) => (axes.includes(subject) ? subject : "")) : atlas.subject;
-  return Object.assign(layout, { divisions: axes ? [] : islands(atlas.division, layout), subjects: islands(subjects, layout) });
+  const toX = (value) => (value - across.middle) / span;
+  const toY = (value) => (up.middle - value) / span;
+  return { width: across.span / span, height: up.span / span, toX, toY, x: xs.map(toX), y: ys.map(toY) };
+}
+
+/** Every course by its cosines to two subjects. Each subject is named at its most typical course. */
+function axesLayout(axes) {
+  const cosines = axes.map(cosinesToSubject);
+  const subjects = axes.map((name, i) => [name, atlas.subjects.get(name).reduce((a, b) => (cosines[i][b] > cosines[i][a] ? b : a))]);
+  return { ...makeLayout(...cosines), axes, cosines, subjects, divisions: [] };
 }
 
 function scale(zoom = view.zoom) {
