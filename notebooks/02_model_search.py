@@ -80,7 +80,7 @@ names = tiny.course.cat.categories
 # %%
 model = Word2Vec(sequences(tiny), sg=1, vector_size=4, window=1, sample=0, epochs=50, workers=1, seed=0)
 by_gensim = from_gensim(model.wv, names)
-table(by_gensim.nearest("Physics A", 3), "The nearest courses to Physics A, from gensim.", digits=1)
+table(by_gensim.nearest("Physics A", 5).sort_index(), "Cosines with Physics A, from gensim.", digits=1)
 
 # %% [markdown]
 # No student took both physics courses, and yet they are each other's nearest. Vectors are near when courses
@@ -128,7 +128,7 @@ table(pd.Series(losses, name="loss per pair").rename_axis("steps"))
 
 # %%
 by_counts = Space(names, skipgram.fit(pairs, draws, size=4, steps=20)[0])
-table(by_counts.nearest("Physics A", 3), "The nearest courses to Physics A, from counts.", digits=1)
+table(by_counts.nearest("Physics A", 5).sort_index(), "Cosines with Physics A, from counts.", digits=1)
 
 # %% [markdown]
 # ## Scoring a space

@@ -21,14 +21,6 @@ def default_out(institution: str) -> Path:
     return (here.parent if here.name == "notebooks" else here) / "atlas-out" / Path(institution).stem
 
 
-def without_paths(settings: Any) -> Any:
-    """Where a file lies, or which machine fits the models, changes no result and is nobody's business."""
-    if not isinstance(settings, dict):
-        return settings
-    private = {"file", "scheduler"} | ({"where", "constants"} if "file" in settings else set())
-    return {key: without_paths(value) for key, value in settings.items() if key not in private}
-
-
 class Edition:
     def __init__(self, institution: str, out: str | Path, effort: str) -> None:
         if effort not in EFFORTS:
@@ -43,7 +35,7 @@ class Edition:
         self.settings = self.data.settings
         self.provenance = {
             "effort": effort,
-            "settings": without_paths(self.settings.model_dump(mode="json")),
+            "settings": self.settings.public(),
             "versions": {library: version(library) for library in LIBRARIES},
             "inputs": self.data.hashes,
         }

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN = .venv/bin
+OUT = atlas-out
+
+.PHONY: book test lab edition replications
+
+book: .venv/ready
+	$(BIN)/courseatlas run campus --out $(OUT)/campus
+
+test: .venv/ready-to-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -m pytest
+
+lab: .venv/ready
+	$(BIN)/jupyter lab notebooks
+
+# Store the campus's outputs and figures in the repository.
+edition: book
+	rm -f figures/[0-9]*.png
+	cp $(OUT)/campus/notebooks/*.ipynb notebooks/
+	cp $(OUT)/campus/figures/*.png figures/
+
+# Run the three public data sets, and store their results and the README's figures.
+replications: .venv/ready
+	$(BIN)/python -m courseatlas.replications $(OUT)
+	cp $(OUT)/nottingham/figures/05_map.png figures/nottingham_map.png
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -e .
+	touch $@
+
+.venv/ready-to-test: .venv/ready
+	$(BIN)/python -m pip install --quiet -e ".[test,cluster]"
+	touch $@
