@@ -178,7 +178,7 @@ def test_analogy(page):
     page.fill("[name=c]", "CHEM 100")
     page.keyboard.press("Enter")
     a, b, c = "ART 100", "ART 102", "CHEM 100"
-    expected = SPACE.nearest(SPACE[b] - SPACE[a] + SPACE[c], exclude=[a, b, c])
+    expected = SPACE.nearest(unit(SPACE[b]) - unit(SPACE[a]) + unit(SPACE[c]), exclude=[a, b, c])
     assert listed(page, "answers") == list(expected.index)
 
 
@@ -187,7 +187,7 @@ def test_two_subjects_as_axes(page):
     page.select_option("[name=across]", "BIO")
     page.select_option("[name=up]", "CHEM")
     for subject, shown in zip(["BIO", "CHEM"], page.evaluate("scene.layout.cosines"), strict=True):
-        centroid = SPACE.vectors[COURSES["subject"] == subject].mean(axis=0)
+        centroid = SPACE.unit[COURSES["subject"] == subject].mean(axis=0)
         assert shown == pytest.approx(SPACE.unit @ unit(centroid), abs=1e-4)
     page.mouse.click(*spot(page, "BIO 103"))
     expect(page.locator("#details h2")).to_have_text("Écologie")

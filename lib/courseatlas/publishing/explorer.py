@@ -85,7 +85,6 @@ def explorer_page(
         "nearest": nearest,
         "cosines": cosines,
         "dimensions": space.vectors.shape[1],
-        "lengths": [float(f"{length:.6g}") for length in np.linalg.norm(space.vectors, axis=1)],
     }
     asset = {path.name: path.read_text(encoding="utf-8") for path in ASSETS.iterdir()}
     return Template(asset["page.html"]).substitute(

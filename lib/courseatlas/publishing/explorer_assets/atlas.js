@@ -52,7 +52,7 @@ function unit(vector) {
   return vector;
 }
 
-/** Every course's cosine to a weighted sum of courses, given as [course, weight] pairs. */
+/** Every course's cosine to a weighted sum of unit vectors, given as [course, weight] pairs. */
 function cosinesTo(terms) {
   const sum = new Float32Array(atlas.dimensions);
   for (const [course, weight] of terms) atlas.unit[course].forEach((value, i) => (sum[i] += weight * value));
@@ -62,11 +62,11 @@ function cosinesTo(terms) {
 
 /** The ten courses nearest to b - a + c, those three left out, as [course, cosine] pairs. */
 function solveAnalogy(a, b, c) {
-  const cosines = cosinesTo([[a, -atlas.lengths[a]], [b, atlas.lengths[b]], [c, atlas.lengths[c]]]);
+  const cosines = cosinesTo([[a, -1], [b, 1], [c, 1]]);
   const others = atlas.all.filter((course) => ![a, b, c].includes(course));
   return others.sort((p, q) => cosines[q] - cosines[p]).slice(0, 10).map((course) => [course, cosines[course]]);
 }
 
 function cosinesToSubject(subject) {
-  return cosinesTo(atlas.subjects.get(subject).map((course) => [course, atlas.lengths[course]]));
+  return cosinesTo(atlas.subjects.get(subject).map((course) => [course, 1]));
 }
