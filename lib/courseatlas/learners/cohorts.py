@@ -1,7 +1,7 @@
 """An offering as it stood at the end of a week. Alerts see nothing else, so they cannot see the future."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ class Cohort:
     days: int
     learners: pd.Index
     events: pd.DataFrame
-    submissions: pd.DataFrame
+    submissions: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def logged(self) -> bool:
@@ -62,8 +62,8 @@ def daily_counts(events: pd.DataFrame, learners: pd.Index, days: int, first: int
 
 def finished(roster: pd.DataFrame) -> pd.Index:
     """Offerings where most who stayed have an outcome. A few early results do not finish an offering."""
-    known = roster["at_risk"].notna()
-    share = known.where(roster["left"].isna()).astype(float).groupby(roster["offering"]).mean()
+    known, offering = roster["at_risk"].notna().astype(float), roster["offering"]
+    share = known.where(roster["left"].isna()).groupby(offering).mean().fillna(known.groupby(offering).mean())
     return share.index[share > 0.5]
 
 

@@ -1,0 +1,454 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Predicting outcomes from clicks
+#
+# A learning platform records when each learner opens a lecture, a forum or a quiz. **Can that record alone
+# tell who will do badly, with no knowledge of the course or of the learner?**
+#
+# Brooks, Thompson and Teasley tried it on a massive open online course. We repeat their three experiments,
+# including the one that went wrong. You will learn
+#
+# - how to turn a log of any length into a fixed list of features,
+# - how to read a decision tree as rules, and to score it with Cohen's kappa, and
+# - why a model that describes one class well can fail on the next.
+
+# %% tags=["parameters"]
+institution = "campus"
+out = ""
+effort = "standard"
+
+# %%
+from itertools import pairwise
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import StratifiedKFold
+
+from courseatlas.chapter import open_chapter
+from courseatlas.intervals import Estimate, bootstrap, interval_text
+from courseatlas.learners.cohorts import Cohort, daily_counts, finished
+from courseatlas.learners.drift import broken, lost_use
+from courseatlas.learners.measures import kappa, roughly
+from courseatlas.learners.ngrams import (
+    PAPER_DAYS,
+    PATTERNS,
+    accessed,
+    count_ngrams,
+    most_used,
+    ngram_features,
+)
+from courseatlas.learners.trees import paper_tree, rules
+from courseatlas.publishing.show import say, table
+
+chapter = open_chapter(7, institution, out, effort)
+data, settings = chapter.data, chapter.settings
+
+# %% [markdown]
+# ## Two learners, nine days
+#
+# An **offering** is one run of a course, and its first day is day 0. A **resource** is a kind of thing to
+# open, such as lectures. An **access** is one learner opening a resource once.
+#
+# Here are two made-up learners. Each opened six lectures in nine days, so a simple count cannot tell them apart.
+
+# %%
+tiny = np.array([[2, 0, 0, 2, 0, 0, 2, 0, 0], [2, 3, 1, 0, 0, 0, 0, 0, 0]])
+table(pd.DataFrame(tiny, ["steady", "fading"]).rename_axis(columns="day"))
+
+# %% [markdown]
+# The method keeps only *whether* there was an access in each span of time. The length of a span is the
+# **grain**. At a grain of three days, the steady learner never misses a span, and the other misses two.
+
+# %%
+for size in (1, 3):
+    print(f"spans of {size}:", *["".join(row) for row in np.where(accessed(tiny, size), "1", "0")])
+
+# %% [markdown]
+# An **n-gram** is a run of $n$ such digits. Slide a window along the string and count what you see: `100`
+# is a visit followed by two days away. It occurs three times in the steady learner's days and once in the
+# other's. Check the rest of the table by eye.
+
+# %%
+tiny_counts = pd.DataFrame(count_ngrams(accessed(tiny, 1)), ["steady", "fading"], PATTERNS).astype(int)
+table(tiny_counts.iloc[:, :12], "Counts of the 2-grams and 3-grams of days.")
+
+# %% [markdown]
+# `count_ngrams` reads each window as a binary number, which is fast but not obvious. A slow version that
+# says what we mean can judge it.
+
+
+# %%
+def occurrences(pattern: str, digits: str) -> int:
+    return sum(digits.startswith(pattern, start) for start in range(len(digits)))
+
+
+assert tiny_counts.loc["steady"].tolist() == [occurrences(pattern, "100100100") for pattern in PATTERNS]
+
+# %% [markdown]
+# ## Features of a whole class
+
+# %%
+chapter.requires(data.has_events, "Add an events table, a learning platform's log, to predict outcomes.")
+
+# %% [markdown]
+# The paper reads days 0 to 70 and three resources. We take those named under `ngram_resources` in the
+# settings, or else the three most used.
+
+# %%
+events = data.events(before=PAPER_DAYS).query("day >= 0")
+logs = {
+    name: Cohort(PAPER_DAYS, pd.Index(rows["learner"].unique(), "str"), rows)
+    for name, rows in events.groupby("offering")
+}
+resources = [name for name in settings.ngram_resources if (events["resource"] == name).any()] or most_used(
+    events, 3
+)
+
+# %%
+chapter.requires(logs, "The log has no event in the first ten weeks of any offering. Check the start dates.")
+
+# %% [markdown]
+# The outcome has two classes, **at risk** and not, as `target` in the settings defines them. The paper drops
+# learners whose grade is zero; we also drop those with no access at all. It then **balances** the classes by
+# drawing as many learners from the larger as there are in the smaller, so that guessing is right half the time.
+
+
+# %%
+def balanced(offering: str) -> pd.Series:
+    rows = data.roster[data.roster["offering"] == offering].set_index("learner").sort_index()
+    at_risk = rows.loc[(rows["grade"] != 0) & rows.index.isin(logs[offering].learners), "at_risk"]
+    at_risk = at_risk.dropna().astype(bool)
+    return at_risk.groupby(at_risk).sample(min(at_risk.sum(), (~at_risk).sum()), random_state=chapter.seed)
+
+
+graded = [] if data.roster is None else finished(data.roster).intersection(list(logs))
+samples = {name: sample for name in graded if len(sample := balanced(name)) >= 120}
+
+# %% [markdown]
+# We want two offerings: a first to learn from and a second to predict. The settings may name them. Otherwise
+# we look at successive offerings of one course, and take the pair in which the use of some resource fell
+# the most, because such a fall is what the paper ran into. That choice does not look at any result.
+#
+# **Lost use** measures the fall. For each day we take the share of the class that used the resource. Lost use
+# is the part of the first offering's total that the second lacks on the same days: 0 if none, 1 if all.
+
+
+# %%
+def use_of(resource: str, log: Cohort) -> np.ndarray:
+    return daily_counts(log.events[log.events["resource"] == resource], log.learners, log.days)
+
+
+def drift(pair: tuple[str, str]) -> pd.Series:
+    return pd.Series({r: lost_use(*[use_of(r, logs[name]) for name in pair]) for r in resources})
+
+
+# %%
+usable = data.offerings.loc[sorted(samples or logs)].sort_values("start", kind="stable")
+pairs = [pair for _, runs in usable.groupby("course") for pair in pairwise(runs.index)]
+named = [name for name in settings.examples.offerings if name in usable.index][:2]
+chosen = max(pairs or pairwise(usable.index), key=lambda pair: drift(pair).max(), default=usable.index)
+chosen = list(dict.fromkeys([*named, *chosen]))[:2]
+first, second = chosen[0], chosen[-1]
+
+# %% [markdown]
+# For each resource, a learner has one feature for each of 71 days, 25 three-day spans, 11 weeks and 3 months,
+# and seven counts of accesses by weekday. (Weekdays and spans are numbered from 0 at the offering's start.) Then
+# come the 60 patterns of two to five digits at each of the four grains, scaled to run from 0 to 1 within the
+# offering. That makes 357 features a resource, and 1,071 for three.
+
+# %%
+features = {name: ngram_features(logs[name].events, logs[name].learners, resources) for name in chosen}
+say(
+    "In {first}, {resources} give {n:,} features. {constant:,} of them are the same for everyone.",
+    first=first,
+    resources=", ".join(resources),
+    n=features[first].shape[1],
+    constant=(features[first].nunique() == 1).sum(),
+)
+
+# %% [markdown]
+# Some are constant in any log: 71 days fill only 24 three-day spans, and three months hold no 4-gram. They
+# do no harm, since a tree never splits on them.
+#
+# Before fitting anything, look at the log. This is the counterpart of the paper's Fig 4.
+
+# %%
+_, axes = plt.subplots(len(resources), sharex=True, squeeze=False, figsize=(7, 0.8 + 1.5 * len(resources)))
+for ax, resource in zip(axes.flat, resources, strict=True):
+    for name in chosen:
+        ax.plot(use_of(resource, logs[name]).mean(axis=0), label=f" {name}")
+    ax.set(title=resource, ylim=(0, None))
+axes[0, 0].legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 1.15))
+ax.set_xlabel("day of the offering")
+ax.figure.supylabel("accesses per learner", size="medium")
+chapter.figure(
+    "accesses",
+    "Accesses by day, per resource and offering.",
+    "Line charts of daily accesses, one for each resource.",
+)
+
+# %% [markdown]
+# ## R1: describing one offering
+
+# %%
+chapter.needs(samples, "The tree needs a finished offering with 60 active learners of each outcome.")
+
+# %% [markdown]
+# A decision tree asks about one feature at a time, and each answer leads to another question or to a verdict.
+# The paper used J48, Weka's version of C4.5. We use scikit-learn's CART with the same criterion (entropy) and
+# the same smallest leaf (50 learners). In place of J48's pruning we use cost-complexity pruning: a split
+# stays only if it saves more bits than it takes to name its feature.
+#
+# Each leaf is a rule. Counts of people in this chapter are rounded, so that a small one cannot be worked out.
+
+
+# %%
+def rounded(counts: pd.DataFrame) -> pd.DataFrame:
+    return counts.map(roughly, threshold=settings.privacy_threshold)
+
+
+x, y = features[first].loc[samples[first].index], samples[first]
+tree = paper_tree(x, y, chapter.seed)
+leaves = rules(tree).set_index(["if", "then"])
+table(
+    rounded(leaves).reset_index(), f"The tree for {first}, as rules. A pattern's count is scaled from 0 to 1."
+)
+
+# %% [markdown]
+# Those errors flatter the tree, which has seen these learners. For a fair score we split the class into ten
+# folds, and predict each fold with a tree grown on the other nine.
+
+# %%
+within = pd.Series(False, y.index)
+for train, test in StratifiedKFold(10, shuffle=True, random_state=chapter.seed).split(x, y):
+    within.iloc[test] = paper_tree(x.iloc[train], y.iloc[train], chapter.seed).predict(x.iloc[test])
+
+# %% [markdown]
+# The **confusion matrix** counts each outcome against each verdict. **Kappa** condenses it:
+#
+# $$\kappa = \frac{\text{accuracy} - \text{chance}}{1 - \text{chance}}$$
+#
+# It is 1 for a perfect model and 0 for one that guesses. With balanced classes chance is one half, so an accuracy
+# of 75% is a kappa of 0.5. The interval comes from resampling learners.
+
+# %%
+scores = {}
+
+
+def report(setting: str, truth: pd.Series, verdict: np.ndarray) -> Estimate:
+    labels = {True: "at risk", False: "not at risk"}
+    matrix = pd.crosstab(truth.to_numpy(), np.asarray(verdict)).reindex(
+        index=list(labels), columns=list(labels), fill_value=0
+    )
+    estimate = bootstrap(np.c_[truth, verdict], lambda rows: kappa(*rows.T), chapter.seed)
+    scores[setting] = {"accuracy": f"{np.mean(truth == verdict):.0%}", "kappa": interval_text(estimate)}
+    matrix = rounded(matrix).rename(index=labels, columns=labels).add_prefix("predicted ")
+    table(matrix.rename_axis(index=None, columns="outcome"), f"{setting}: kappa {interval_text(estimate)}.")
+    return estimate
+
+
+# %%
+r1 = report("R1, one offering", y, within)
+chapter.record("r1_kappa", r1[0], r1[1:])
+
+# %% [markdown]
+# Is that good? Two baselines help. One is the same tree given a single feature, the number of active days. The
+# other is a tree grown on shuffled outcomes, which must fail. The paper reports a kappa of 0.82, for a
+# different outcome (a grade of 85% or more) in a course that anyone could join and leave for free.
+
+# %%
+active = (sum(use_of(r, logs[first]) for r in resources) > 0).sum(axis=1)
+days = pd.DataFrame({"active days": active}, logs[first].learners).loc[y.index]
+shuffled = y.sample(frac=1, random_state=chapter.seed).set_axis(y.index)
+baselines = pd.DataFrame(False, y.index, ["Baseline: active days alone", "Baseline: shuffled outcomes"])
+for train, test in StratifiedKFold(10, shuffle=True, random_state=chapter.seed).split(x, y):
+    for column, (inputs, truth) in enumerate([(days, y), (x, shuffled)]):
+        baselines.iloc[test, column] = paper_tree(inputs.iloc[train], truth.iloc[train]).predict(
+            inputs.iloc[test]
+        )
+
+# %%
+for name, verdict in baselines.items():
+    estimate = bootstrap(np.c_[y, verdict], lambda rows: kappa(*rows.T), chapter.seed)
+    scores[name] = {"accuracy": f"{np.mean(y == verdict):.0%}", "kappa": interval_text(estimate)}
+table(pd.DataFrame(scores).T, "Ten-fold scores within the first offering.")
+
+# %% [markdown]
+# ## R2: predicting the next offering
+
+# %%
+chapter.needs(
+    len(samples) > 1, "Transfer needs a second finished offering with 60 active learners of each outcome."
+)
+
+# %% [markdown]
+# Describing a class that is over helps nobody in it. The useful test is **transfer**: grow the tree on the first
+# offering and predict the second.
+
+
+# %%
+def transfer(using: list[str], days: int = PAPER_DAYS, later: Cohort = logs[second]) -> np.ndarray:
+    past, present = (ngram_features(log.events, log.learners, using, days) for log in (logs[first], later))
+    return paper_tree(past.loc[y.index], y, chapter.seed).predict(present.loc[truth.index])
+
+
+truth = samples[second]
+with_all = transfer(resources)
+r2 = report("R2, next offering, all resources", truth, with_all)
+chapter.record("r2_kappa", r2[0], r2[1:])
+
+# %% [markdown]
+# At this step the paper's kappa fell from 0.82 to 0.31. Its authors found that quiz and forum accesses had
+# vanished from the second log near day 17. To the tree, every learner looked like one who had given up. With
+# lectures alone, kappa came back to 0.56.
+#
+# Such a change between offerings is called **drift**. Here is ours, beside how much the tree leans on each resource.
+
+# %%
+owner = [name.rpartition(": ")[0] for name in x.columns]
+reliance = pd.Series(tree.feature_importances_).groupby(owner).sum()[resources]
+lost = drift((first, second))
+table(
+    pd.DataFrame({"lost use": lost, "share of the tree's splitting gain": reliance}),
+    f"From {first} to {second}.",
+)
+
+# %% [markdown]
+# We follow the paper and leave out the resource that drifted most. Both trees are scored on the same learners,
+# so we resample the *difference* between their kappas, which is more exact than comparing two intervals.
+
+
+# %%
+def gain(better: np.ndarray, worse: np.ndarray) -> Estimate:
+    rows = np.c_[truth, better, worse]
+    return bootstrap(rows, lambda r: kappa(r[:, 0], r[:, 1]) - kappa(r[:, 0], r[:, 2]), chapter.seed)
+
+
+steady = list(lost.index.drop(lost.idxmax())) or resources
+with_steady = transfer(steady)
+r2_steady = report(f"R2, next offering, {' and '.join(steady)} only", truth, with_steady)
+recovery = gain(with_steady, with_all)
+
+# %%
+if steady != resources:
+    chapter.record("r2_steady_kappa", r2_steady[0], r2_steady[1:])
+    chapter.record("r2_recovery", recovery[0], recovery[1:])
+    effect = "helps" if recovery[1] > 0 else "hurts" if recovery[2] < 0 else "makes no clear difference"
+    say(
+        "Leaving out {name} {effect}: kappa changes by {change}.",
+        name=lost.idxmax(),
+        effect=effect,
+        change=interval_text(recovery, "+.2f"),
+    )
+
+# %% [markdown]
+# Drift comes in two kinds. A course may be redesigned, so that a resource is used less or at other times. Or
+# its logging may break, as the paper's seems to have. `broken` looks for the second kind: a week in which a
+# resource is silent while the class goes on working. If our second log has no such break, we make one on purpose,
+# to see the paper's failure for ourselves.
+
+# %%
+breaks = {name: day for name, day in broken(logs[second]).items() if name in resources}
+for name, day in breaks.items():
+    say("In {second}, the log of {name} goes silent on day {day}.", second=second, name=name, day=day)
+if not breaks:
+    cut = reliance.idxmax()
+    say(
+        "No log breaks in {second}. **We cut {cut} at day 17 on purpose: the next scores are from an altered log.**",
+        second=second,
+        cut=cut,
+    )
+    altered = logs[second].without([cut], since=17)
+    report(f"Altered log: {cut} cut at day 17, all resources", truth, transfer(resources, later=altered))
+    if rest := [name for name in resources if name != cut]:
+        report(f"Altered log: {cut} left out", truth, transfer(rest, later=altered))
+
+# %% [markdown]
+# ## R3: predicting early
+
+# %%
+chapter.needs(len(samples) > 1, "Predicting early needs a second finished offering too.")
+
+# %% [markdown]
+# After ten weeks it is late to help anyone. So we cut both logs after five, keep the same resources, and ask what
+# the earlier answer costs. The paper's kappa went from 0.56 to 0.37.
+
+# %%
+early = transfer(steady, days=35)
+r3, loss = report("R3, next offering, first five weeks", truth, early), gain(with_steady, early)
+chapter.record("r3_kappa", r3[0], r3[1:])
+chapter.record("r3_loss", loss[0], loss[1:])
+say("Waiting for ten weeks instead of five changes kappa by {change}.", change=interval_text(loss, "+.2f"))
+
+# %%
+table(pd.DataFrame(scores).T, f"All experiments: learned on {first}, and from R2 on tested on {second}.")
+chapter.export("ngram_experiments", pd.DataFrame(scores).T.rename_axis("setting").reset_index())
+
+# %%
+chapter.finding(
+    "On a scale from 0 (guessing) to 1 (perfect), simple rules about ten weeks of clicks tell learners at risk "
+    "from the rest at {r1:.2f} within {first}. Carried over unchanged to {second}, they score {r2:.2f}.",
+    figure="accesses",
+    r1=r1[0],
+    r2=r2[0],
+    first=first,
+    second=second,
+)
+
+# %% [markdown]
+# ## Summary
+
+# %%
+chapter.resume()
+
+# %% [markdown]
+# - A log becomes strings of ones and zeros at four grains, and n-gram counts describe their rhythm.
+# - A pruned tree is a short list of rules that a teacher can read and dispute.
+# - A score within one offering is no promise about the next. Plot each resource by day before trusting a model.
+# - These experiments balance the classes and keep learners who have already left. An adviser can do neither, so
+#   the next chapter starts again with a stricter test.
+#
+# ## Exercises
+#
+# **Exercise 1.** A learner's weeks read `1101100`. Count the 2-grams by hand, then check. Why must they add up to six?
+
+# %% tags=["solution"]
+weeks = np.array([[1, 1, 0, 1, 1, 0, 0]])
+table(pd.DataFrame(count_ngrams(weeks), ["count"], PATTERNS).iloc[:, :4], digits=0)
+
+# %% [markdown] tags=["solution"]
+# A string of seven digits has six windows of two, and each window matches exactly one pattern.
+
+# %% [markdown]
+# **Exercise 2.** N-grams forget *when* things happened. Find two different strings of eight days with the same
+# counts of all 60 patterns. Which of the paper's features tell them apart?
+
+# %% tags=["solution"]
+every = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
+alike = pd.DataFrame(count_ngrams(every)).groupby(list(range(60))).ngroup()
+print(every[alike == alike.mode()[0]])
+
+# %% [markdown] tags=["solution"]
+# The features that say whether a given day, span, week or month had an access.
+
+# %% [markdown]
+# **Exercise 3.** In a class where one learner in ten is at risk, a model says that nobody is. Find its accuracy
+# and its kappa. Which would you report?
+
+# %% tags=["solution"]
+one_in_ten, nobody = np.arange(100) < 10, np.zeros(100, bool)
+print(f"accuracy {np.mean(one_in_ten == nobody):.2f}, kappa {kappa(one_in_ten, nobody):z.2f}")
+
+# %% [markdown] tags=["solution"]
+# Kappa. The accuracy sounds good, but the model finds nobody, and kappa says so.
+
+# %%
+chapter.finish()
