@@ -36,4 +36,4 @@ def visit(browser):
     yield visit
     for context in contexts:
         context.close()
-    assert faults == []
+    assert faults == [], faults

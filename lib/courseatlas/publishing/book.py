@@ -42,16 +42,16 @@ def sphinx_settings(summary: dict[str, Any], companions: dict[str, str]) -> dict
         "myst_heading_anchors": 3,
         "smartquotes": False,  # they would rewrite titles
         "mathjax_path": "mathjax/tex-chtml.js",
-        "mathjax3_config": {"options": {"enableMenu": False}},  # its menu fetches from the internet
+        # The menu would fetch from the internet, and outside the article a formula is someone's name.
+        "mathjax3_config": {"options": {"enableMenu": False}, "startup": {"elements": ["article"]}},
         "templates_path": ["_templates"],
         "html_title": "Course Atlas",
         "html_theme": "sphinx_book_theme",
         "html_theme_options": {
             "announcement": notice if summary["simulated"] else "",
-            "home_page_in_toc": False,
+            "navbar_persistent": [],
             "use_download_button": False,
             "footer_content_items": [],
-            "search_bar_text": "Search the book",
         },
         "html_sidebars": {
             "**": ["navbar-logo.html", "edition.html", "search-button-field.html", "sbt-sidebar-nav.html"]

@@ -67,6 +67,7 @@ def explorer_page(
     points: pd.DataFrame,
     topics: pd.DataFrame | None,
     threshold: int = 10,
+    about: str = "",
 ) -> str:
     """The page for the courses of `space`. A count of students below `threshold` is left out of the file."""
     courses, points = courses.loc[space.courses], points.loc[space.courses]
@@ -89,6 +90,7 @@ def explorer_page(
     asset = {path.name: path.read_text(encoding="utf-8") for path in ASSETS.iterdir()}
     return Template(asset["page.html"]).substitute(
         name=html.escape(name),
+        about=html.escape(about),
         notice='<span class="notice">Simulated data</span>' if simulated else "",
         style=asset["page.css"],
         script="\n".join(asset[script] for script in SCRIPTS),

@@ -11,6 +11,7 @@ import nbformat
 from nbformat import NotebookNode
 
 GATE = re.compile(r"chapter\.(needs|requires|resume|finish)\(")
+FOLDS = {"setup": "Imports and set-up", "solution": "Solution"}
 # A link to a chapter, or to a file in book/, as a notebook writes it.
 LINK = re.compile(r"\[([^\]]+)\]\((?:(\d\d_\w+)\.ipynb|(?:\.\./book/)?([\w/]+\.html))\)")
 
@@ -60,6 +61,12 @@ def section_skipped(following: list[NotebookNode]) -> bool:
     return first is not None and first.cell_type == "code" and was_skipped(first)
 
 
+def fold(cell: NotebookNode) -> str:
+    if cell.cell_type == "code" and "= open_chapter(" in cell.source:
+        return "setup"
+    return "solution" if tagged(cell, "solution") else ""
+
+
 def hide_gate(cell: NotebookNode) -> None:
     if GATE.match(cell.source):
         cell.source = "\n".join(cell.source.splitlines()[ast.parse(cell.source).body[0].end_lineno :]).strip()
@@ -90,10 +97,10 @@ class Page:
             cells.insert(0, prose(f"# {name[3:].replace('_', ' ').capitalize()}"))
         cells[0].source = f"# {name[:2]}. {cells[0].source[2:]}"
         self.notebook = nbformat.v4.new_notebook(metadata={"language_info": {"name": "python"}})
-        for solution, group in groupby(cells, lambda cell: tagged(cell, "solution")):
-            if solution:
-                self.notebook.cells.append(prose('<details class="solution"><summary>Solution</summary>'))
-            self.notebook.cells += [*group, *([prose("</details>")] if solution else [])]
+        for kind, group in groupby(cells, fold):
+            start = f'<details class="{kind}"><summary>{FOLDS.get(kind)}</summary>'
+            members = list(group)
+            self.notebook.cells += [prose(start), *members, prose("</details>")] if kind else members
 
     def arrange(self, cell: NotebookNode) -> NotebookNode:
         if cell.cell_type == "code":

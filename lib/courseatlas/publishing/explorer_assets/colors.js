@@ -18,6 +18,11 @@ const SHAPES = [
 const OTHER = { color: "#98a2ac", shape: null };
 const FADED = { color: "#dadee2", shape: null };
 
+function tint(mark) {
+  const pale = (start) => Math.round(220 + 0.12 * parseInt(mark.color.slice(start, start + 2), 16));
+  return (mark.tint ??= { color: `rgb(${[1, 3, 5].map(pale)})`, shape: null });
+}
+
 function sizeBands() {
   const edges = [50, 100, 250, 1000].filter((edge) => edge > atlas.threshold);
   if (!edges.length) edges.push(atlas.threshold);

@@ -4,6 +4,7 @@ const canvas = document.getElementById("map");
 const pen = canvas.getContext("2d");
 const PAPER = "#fbfbf9";
 const MAX_ZOOM = 200;
+const MOST_TINTED = 1500; // A small map gets a pale ground under its marks; a large one is dense enough.
 
 /** What to paint; app.js fills it in. `lit` courses keep their color, and `named` ones always get a title. */
 const scene = { layout: null, coloring: null, lit: null, named: [], selected: undefined, lines: [], outline: [] };
@@ -39,7 +40,7 @@ const toScreen = (x, y) => [stage.width / 2 + (x - view.x) * scale(), stage.heig
 const toLayout = (x, y) => [view.x + (x - stage.width / 2) / scale(), view.y + (y - stage.height / 2) / scale()];
 const screenPoint = (course) => toScreen(scene.layout.x[course], scene.layout.y[course]);
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
-const markRadius = () => clamp((scale(1) / Math.sqrt(atlas.all.length) / 8) * view.zoom ** 0.35, 1.8, 6);
+const markRadius = () => clamp((scale(1) / Math.sqrt(atlas.all.length) / 11) * view.zoom ** 0.35, 1.8, 5.5);
 
 function courseNear(x, y, reach) {
   const [atX, atY] = toLayout(x, y);
@@ -96,6 +97,7 @@ function paint() {
   Object.assign(pen, { fillStyle: PAPER, lineJoin: "round", textAlign: "center", textBaseline: "middle" });
   pen.fillRect(0, 0, stage.width, stage.height);
   if (scene.layout.axes) paintGrid();
+  else if (!scene.lit && atlas.all.length <= MOST_TINTED) paintMarks(atlas.all, (course) => tint(scene.coloring.marks[course]), 4);
   for (const ends of scene.lines) stroke(ends.map(screenPoint), "#0b5c9466");
   if (scene.lit) paintMarks(atlas.all.filter((course) => !scene.lit.has(course)), () => FADED);
   paintMarks(scene.lit ?? atlas.all, (course) => scene.coloring.marks[course]);
@@ -120,12 +122,12 @@ function stroke(points, color) {
   Object.assign(pen, { strokeStyle: color, lineWidth: 1.25 }).stroke();
 }
 
-function paintMarks(courses, markOf) {
-  const [[left, top], size, radius] = [toScreen(0, 0), scale(), markRadius()];
+function paintMarks(courses, markOf, enlarged = 1) {
+  const [[left, top], size, radius] = [toScreen(0, 0), scale(), markRadius() * enlarged];
   let color;
   for (const course of courses) {
     const x = left + scene.layout.x[course] * size, y = top + scene.layout.y[course] * size;
-    if (x < -9 || y < -9 || x > stage.width + 9 || y > stage.height + 9) continue;
+    if (x < -radius || y < -radius || x > stage.width + radius || y > stage.height + radius) continue;
     const mark = markOf(course);
     if (mark.color !== color) pen.fillStyle = color = mark.color;
     pen.beginPath();
@@ -145,11 +147,11 @@ function paintLabels() {
     stage.labelled = { scale: scale(), left, top };
   }
   const shown = around(0);
-  Object.assign(pen, { strokeStyle: `${PAPER}e6`, lineWidth: 3.5 });
+  pen.strokeStyle = `${PAPER}e6`;
   let kind;
   for (const label of stage.labels) {
     if (label.right < shown.left || label.left > shown.right || label.bottom < shown.top || label.top > shown.bottom) continue;
-    if (label.kind !== kind) Object.assign(pen, { font: LABEL_STYLES[label.kind].font, fillStyle: LABEL_STYLES[label.kind].color });
+    if (label.kind !== kind) Object.assign(pen, { font: LABEL_STYLES[label.kind].font, fillStyle: LABEL_STYLES[label.kind].color, lineWidth: LABEL_STYLES[label.kind].height / 4 });
     kind = label.kind;
     const [x, y] = [left + (label.left + label.right) / 2, top + (label.top + label.bottom) / 2];
     pen.strokeText(label.text, x, y);
