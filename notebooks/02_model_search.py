@@ -43,6 +43,7 @@ from courseatlas.courses.search import (
     fit_trial,
     leaderboard,
     search,
+    with_steps,
 )
 from courseatlas.courses.sequences import sequences
 from courseatlas.courses.space import Space
@@ -221,7 +222,6 @@ chapter.needs(enrollments is not None, "Add an enrollments table to compare mode
 
 # %%
 treatments = TREATMENTS if judge == "equivalent" and (sets.kind == "cross_listed").any() else ["none"]
-rng = np.random.default_rng(chapter.seed)
 
 
 def fit_and_score(trials: list[Trial]) -> dict[Trial, pd.DataFrame]:
@@ -230,33 +230,50 @@ def fit_and_score(trials: list[Trial]) -> dict[Trial, pd.DataFrame]:
 
 
 # %% [markdown]
-# At `paper` effort we do as the paper did, and train 400 random recipes per treatment with gensim. Otherwise we
-# first hold **heats**: random recipes train on a sample of the students, with no collapsing.
+# At `paper` effort we do as the paper did: gensim trains 400 random recipes in full under each treatment, which
+# can take a day. Otherwise we spend our time where it counts. A fit from counts is cheap, so we try many, and
+# vary their number of steps too. A gensim fit is not, so its recipes first run a **heat** on a sample of students.
+
+# %%
+rng = np.random.default_rng(0)  # every seed tries the same recipes
+from_counts = [draw_recipe(rng, "counts", "skip-gram") for _ in range(chapter.by_effort(2, 12, paper=0))]
+from_counts = [with_steps(recipe, rng, len(courses)) for recipe in from_counts]
+architectures = chapter.by_effort(["CBOW"], 4 * ["CBOW"] + 2 * ["skip-gram"], paper=400 * [None])
+in_gensim = [draw_recipe(rng, "gensim", architecture) for architecture in architectures]
 
 # %% tags=["nbval-ignore-output"]
-plans = {("counts", "skip-gram"): 12, ("gensim", "CBOW"): 4, ("gensim", "skip-gram"): 2}
-plans = chapter.by_effort(quick=dict.fromkeys(plans, 1), standard=plans, paper={("gensim", None): 400})
-recipes = [draw_recipe(rng, *plan) for plan, count in plans.items() for _ in range(count)]
-sample = chapter.by_effort(quick=10_000, standard=80 * len(courses), paper=len(training))
-heats = fit_and_score([Trial(recipe, seed=chapter.seed, rows=sample) for recipe in recipes])
+sample = chapter.by_effort(quick=10_000, standard=60 * len(courses), paper=len(training))
+default = Trial(DEFAULT, seed=chapter.seed)
+trials = [replace(default, recipe=recipe) for recipe in from_counts]
+trials += [
+    Trial(recipe, seed=chapter.seed, rows=sample if sample < len(training) else None) for recipe in in_gensim
+]
+first_round = fit_and_score(trials)
+ranked = leaderboard(first_round, validation)
 
 # %% [markdown]
-# The two best skip-gram recipes and the best CBOW recipe go to the **final**, where they train on all students
-# under each treatment. They are joined by a default recipe that has served well on other data. At `paper`
-# effort, every recipe is a finalist and there is no default.
+# The winner of the heat, and its best CBOW recipe if that is another, then train on all students. They meet the
+# recipes from counts, and a default that has served well on other data.
 
 # %% tags=["nbval-ignore-output"]
-ranked = leaderboard(heats, validation)
-places = ranked.groupby("architecture").cumcount() < ranked.architecture.map({"skip-gram": 2, "CBOW": 1})
-default = Trial(DEFAULT, seed=chapter.seed, rows=len(training))
-finalists = [trial.recipe for trial in ranked.trial[places]]
-finalists = chapter.by_effort(quick=[DEFAULT], standard=[DEFAULT, *finalists], paper=recipes)
-scores = fit_and_score([replace(default, recipe=r, treatment=t) for r in finalists for t in treatments])
+heat = ranked[ranked.trainer == "gensim"]
+promoted = [trial.recipe for trial in (heat.trial.iloc[0], heat.trial[heat.architecture == "CBOW"].iloc[0])]
+finalists = chapter.by_effort([DEFAULT, *from_counts], [DEFAULT, *from_counts, *promoted], paper=in_gensim)
+scores = fit_and_score([replace(default, recipe=recipe) for recipe in finalists])
+
+# %% [markdown]
+# Last, the two best recipes try the other treatments. At `paper` effort, all of them do.
+
+# %% tags=["nbval-ignore-output"]
+best = leaderboard(scores, validation).trial.head(chapter.by_effort(1, 2, paper=len(scores)))
+scores |= fit_and_score([replace(trial, treatment=treatment) for trial in best for treatment in treatments])
 
 # %%
 board = leaderboard(scores, validation)
-shown = board.drop(columns=["trial", "steps"]).rename(columns={"rank": "median rank", "mrr": "MRR"})
-table(shown.head(8).assign(sample=shown["sample"].map("{:.1e}".format)), "The best finalists on validation.")
+shown = board.drop(columns="trial").rename(
+    columns={"treatment": "collapsed", "rank": "median rank", "mrr": "MRR"}
+)
+table(shown.head(8).assign(sample=shown["sample"].map("{:.1e}".format)), "The best models on validation.")
 
 # %% [markdown]
 # How much does the recipe matter? The paper's Figure 2 answers with the scores of all its uncollapsed models.
@@ -264,24 +281,29 @@ table(shown.head(8).assign(sample=shown["sample"].map("{:.1e}".format)), "The be
 # %%
 plt.figure(figsize=(7, 3))
 ranked["model"] = ranked.architecture + ", " + ranked.trainer
-capped = ranked.assign(rank=ranked["rank"].clip(upper=50)).sort_values("model")
+ranked = ranked.sort_values("model")
+cut = max(
+    50, int(ranked["rank"].median()) // 25 * 50
+)  # the paper stops at 50; go on if most models are past it
+bins = np.linspace(0.5, cut + 0.5, 51)
 axes = sns.histplot(
-    capped, x="rank", hue="model", multiple="stack", bins=np.arange(0.5, 51), edgecolor="white"
+    x=ranked["rank"].clip(upper=cut), hue=ranked.model, multiple="stack", bins=bins, edgecolor="white"
 )
-axes.set(xlabel="Median rank on the validation sets (50 stands for 50 or worse)", ylabel="Models")
+axes.set(xlabel=f"Median rank on the validation sets (the last bar is {cut} or worse)", ylabel="Models")
 axes.yaxis.get_major_locator().set_params(integer=True)
 sns.move_legend(axes, "lower center", bbox_to_anchor=(0.5, 1), ncols=3, title=None)
 chapter.figure(
     "search",
-    f"The scores of {len(ranked)} random recipes, trained on {min(1, sample / len(training)):.0%} of the "
-    "students with no collapsing. Lower is better.",
+    f"The scores of {len(ranked)} random recipes with no collapsing. Lower is better. gensim's were trained on "
+    f"{min(1, sample / len(training)):.0%} of the students.",
     "A histogram of the models' median ranks, stacked by architecture and trainer.",
 )
 
 # %% [markdown]
 # With few sets, the top of the board is partly luck, and a new seed would crown another model and redraw the
-# whole map. So the leader has to beat the default *clearly*: when we resample the validation sets, its gain in
-# MRR must stay above zero 95% of the time. At `paper` effort the leader simply wins.
+# whole map. So we start from the default, and move only for a *clear* gain: one whose 95% interval, from
+# resampling the validation sets, is above zero. First the best uncollapsed model from counts may take over, and
+# then the leader of the whole board. At `paper` effort the leader simply wins.
 
 
 # %%
@@ -290,14 +312,18 @@ def gain(a: Trial, b: Trial, on: pd.Index) -> tuple[float, float, float]:
     return bootstrap(scores[a].mrr[on] - scores[b].mrr[on])
 
 
-leader = board.trial[0]
-chosen = leader if default not in scores or gain(leader, default, validation)[1] > 0 else default
+chosen = default if default in scores else board.trial[0]
+plain = board.query("trainer == 'counts' and treatment == 'none'")
+for challenger in [*plain.trial.head(1), board.trial[0]]:
+    if gain(challenger, chosen, validation)[1] > 0:
+        chosen = challenger
 
 # %%
 say(
-    "We choose {who}: {r.architecture} trained by {r.trainer}, with size {r.size}, window {r.window}, "
-    "{r.negative} noise courses, {softmax} softmax and a threshold of {r.sample:.1e}. Collapsed: {treatment}.",
-    who="the default" if chosen == default else "the leader",
+    "We choose number {place} on the board: {r.architecture} trained by {r.trainer} in {r.steps} steps, with size "
+    "{r.size}, window {r.window}, {r.negative} noise courses, {softmax} softmax and a threshold of {r.sample:.1e}. "
+    "Collapsed: {treatment}.",
+    place=board.trial.tolist().index(chosen) + 1,
     r=chosen.recipe,
     softmax="hierarchical" if chosen.recipe.softmax else "no",
     treatment=chosen.treatment,
@@ -366,9 +392,15 @@ chapter.finding(
 intact = sets[(sets.kind != "cross_listed") | (sets.set % 2 == 0) | (len(treatments) == 1)]
 kinds = [kind for kind in LABELS if len(numbers("validation", kind, intact))]
 winners = {}
+
+
+def order(trial: Trial) -> int:
+    return TREATMENTS.index(trial.treatment)
+
+
 for kind in kinds:
-    best = leaderboard(scores, numbers("validation", kind, intact)).drop_duplicates("treatment")
-    winners |= {(LABELS[kind], trial.treatment): trial for trial in best.trial}
+    tops = leaderboard(scores, numbers("validation", kind, intact)).drop_duplicates("treatment")
+    winners |= {(LABELS[kind], trial.treatment): trial for trial in sorted(tops.trial, key=order)}
 
 
 # %%
@@ -399,7 +431,7 @@ for name, (words, side) in claims.items():
         say("{words}: not compared in this run.", words=words)
 
 # %% [markdown]
-# Last, would another seed give another map? We train the chosen recipe again and count the courses that keep
+# Finally, would another seed give another map? We train the chosen recipe again and count the courses that keep
 # their nearest neighbor. Training from counts draws no random numbers, so it should keep them all. gensim's
 # shuffles and noise are random, and the first exercise measures what that costs.
 

@@ -192,7 +192,8 @@ axes.grid(axis="y", color="#EEEEEE")
 plt.gcf().legend(loc="outside upper center", ncols=4)
 chapter.figure(
     "claims",
-    "Each measure's distance from its bar, with 95% intervals. Rows have different units: compare them with zero, not with each other.",
+    "Each measure's distance from its bar, with 95% intervals. Rows have different units: compare them with "
+    "zero, not with each other.",
     "A dot plot with a row per claim and an interval per data set, around a vertical line at zero.",
 )
 

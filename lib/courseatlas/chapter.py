@@ -22,8 +22,8 @@ from courseatlas.publishing.style import use_style
 from courseatlas.publishing.text import csv_text, fill
 
 PARAMETERS = ("institution", "out", "effort")
-CHAPTER_GATE = r"open_chapter\(|^chapter\.(finish|requires)\("
-SECTION_GATE = CHAPTER_GATE + r"|^chapter\.(needs|resume)\("
+CHAPTER_GATE = r"open_chapter\(|^chapter\.finish\("
+SECTION_GATE = CHAPTER_GATE + r"|^chapter\.(requires|needs|resume)\("
 
 # What the kernel's open chapter holds: its lock, and its hook for skipping cells.
 held = ExitStack()

@@ -164,7 +164,13 @@ def bind(edition: Edition) -> None:
 
     if (points := saved(5, "map")) is not None:
         parts = saved(1, "courses"), saved(2, "space"), points, saved(6, "topics")
-        page = explorer_page(settings.name, settings.simulated, *parts, threshold=settings.privacy_threshold)
+        page = explorer_page(
+            settings.name,
+            settings.simulated,
+            *parts,
+            threshold=settings.privacy_threshold,
+            about=settings.about,
+        )
         folder.write("book", "book/atlas.html", page)
     written = [name for owner in ("book", *finished) for name in folder.ledger(owner)]
     extras = {name[5:]: (folder.root / name).read_bytes() for name in written if name.startswith("book/")}

@@ -4,7 +4,7 @@ import io
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stderr
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,12 @@ def draw_recipe(rng: np.random.Generator, trainer: str, architecture: str | None
         "sample": float(f"{10 ** rng.uniform(-4, -2):.1e}"),
     }
     return Recipe(softmax=bool(softmax), **drawn)
+
+
+def with_steps(recipe: Recipe, rng: np.random.Generator, courses: int) -> Recipe:
+    """A stopping point for training from counts: up to 80 steps, and fewer where each step is costly."""
+    affordable = int(2e10 / (courses**2 * recipe.size))
+    return replace(recipe, steps=max(recipe.steps, min(int(rng.choice([5, 20, 80])), affordable)))
 
 
 def merged_ids(sets: pd.DataFrame, treatment: str) -> pd.Series:

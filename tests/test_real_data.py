@@ -1,0 +1,35 @@
+"""The book on the public data sets, when a copy of them is at hand."""
+
+import os
+
+import pytest
+
+from courseatlas.replications import SOURCES, read_replications, result_rows
+from courseatlas.results import Run
+from courseatlas.run import run
+
+pytestmark = pytest.mark.skipif("COURSEATLAS_MIRROR" not in os.environ, reason="needs the public data")
+SUPPORTED = {"nottingham": {1, 2, 4, 5, 9}, "xuetangx": {1, 2, 4, 5, 6, 9}, "oulad": {7, 8}}
+
+
+def stored(source):
+    return read_replications().set_index(["data", "measure"]).sort_index().loc[SOURCES[source]]
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_quick_run_ends_in_a_book(source, tmp_path):
+    assert run(source, tmp_path, "quick").is_file()
+    summary = Run(tmp_path).summary
+    assert {finding["chapter"] for finding in summary["findings"]} == SUPPORTED[source]
+    stamps = ["inputs", "settings"]
+    assert stored(source)[stamps].iloc[0].equals(result_rows(summary)[stamps].iloc[0].rename(None)), (
+        "run `make replications`"
+    )
+
+
+@pytest.mark.parametrize(("source", "chapters"), [("nottingham", [1, 2, 5]), ("oulad", [7])])
+def test_the_replications_table_can_be_reproduced(source, chapters, tmp_path):
+    run(source, tmp_path, chapters=chapters, book=False)
+    fresh = result_rows(Run(tmp_path).summary).set_index("measure").value
+    assert len(fresh) >= 5
+    assert fresh.to_dict() == pytest.approx(stored(source).value[fresh.index].to_dict(), abs=0.02)
