@@ -19,7 +19,9 @@ def real_catalogs(mirror):
         for name in ["2019-fa.csv", "berkeley_courses.csv"]
     )
     illinois = illinois.set_index(illinois["Subject"] + " " + illinois["Number"])
-    illinois = illinois.rename(columns={"Name": "title", "Description": "description", "Section Info": "notes"})
+    illinois = illinois.rename(
+        columns={"Name": "title", "Description": "description", "Section Info": "notes"}
+    )
     catalogs = {"Illinois": illinois, "Berkeley": berkeley.set_index("course_code")}
     return {name: catalog[~catalog.index.duplicated()] for name, catalog in catalogs.items()}
 

@@ -51,7 +51,7 @@ class Derivation(BaseModel):
     @classmethod
     def _compiles(cls, pattern: str) -> str:
         try:
-            re.compile(pattern)
+            re.compile(f"(?:{pattern})")  # as it is used, inside a longer pattern
         except re.error as error:
             raise ValueError(f"not a regular expression: {error}") from error
         return pattern
@@ -59,6 +59,7 @@ class Derivation(BaseModel):
 
 class Listing(NamedTuple):
     course: str
+    mark: str  # the letters that open the number
     title: str  # lower case, without "honors" or "online"
     text: str
 
@@ -83,14 +84,15 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 def _listings(catalog: pd.DataFrame) -> Listings:
     """The courses whose id is a subject and a number."""
-    texts = catalog.reindex(columns=["title", "description", "notes"]).fillna("").astype(str)
+    texts = catalog.reindex(columns=["title", "description", "notes"]).astype(str).fillna("")
     listings = {}
     for course, title, description, notes in texts.itertuples():
         if code := CODE.fullmatch(course):
             subject, number = filter(None, code.groups())
             words = re.sub(r"\b(?:honou?rs|online(?: version)?|hybrid)\b|[^\w:]", " ", title.lower()).split()
+            title = " ".join(words).strip(" :")
             text = " ".join(f"{description}. {notes}".split())
-            listings[subject.upper(), number] = Listing(course, " ".join(words).strip(" :"), text)
+            listings[subject.upper(), number] = Listing(course, re.split(r"\d", number)[0], title, text)
     return listings
 
 
@@ -128,7 +130,11 @@ def _stated(listings: Listings, rules: Derivation) -> Iterator[Relation]:
             for before in named(clause[:end]):
                 if before != own:
                     yield "prerequisite", before.course, own.course, sentence
-                    if rules.sequence_letters and _next_part(before.title, own.title):
+                    if (
+                        rules.sequence_letters
+                        and before.mark == own.mark
+                        and _next_part(before.title, own.title)
+                    ):
                         yield "sequence", before.course, own.course, f"Numbered titles; {sentence}"
 
 
@@ -157,24 +163,29 @@ def _numbered(listings: Listings, rules: Derivation) -> Iterator[Relation]:
         if not own.title:
             continue
         if shared.search(number):
-            twins[own.title, own.text].append(own)
+            twins[own.title, own.text].append((subject, own))
         if open_ended.search(own.title):
             continue
         in_series = number[-1].isalpha() and (subject, number[:-1] + chr(ord(number[-1]) - 1)) in listings
         for kind, mark in marks.items():
             plain = listings.get((subject, mark.sub("", number, count=1)), own)
             last_letter = number[:-1] == mark.sub("", number, count=1)
-            if plain != own and plain.title == own.title and not (in_series and last_letter):
-                yield kind, plain.course, own.course, f"Same title, and {number} is marked {kind}"
+            if plain != own and _alike(plain.title, own.title) and not (in_series and last_letter):
+                yield kind, plain.course, own.course, f"Titles agree, and {number} is marked {kind}"
         if number[-1] in following and number[-2].isdigit():
             after = listings.get((subject, number[:-1] + following[number[-1]]))
             if after and _continues(own, after):
                 yield "sequence", own.course, after.course, "Consecutive letters, and titles that agree"
     for group in twins.values():
-        for a, b in combinations(group, 2):
-            yield from _symmetric(
-                "cross_listed", a, [b], "Marked as cross-listed, with the same title and text"
-            )
+        for (subject, a), (other, b) in combinations(group, 2):
+            if subject != other:
+                yield from _symmetric("cross_listed", a, [b], "Marked cross-listed, with one title and text")
+
+
+def _alike(first: str, second: str) -> bool:
+    """Whether one title holds every word of the other."""
+    fewer, more = sorted((set(re.findall(r"\w+", title)) for title in (first, second)), key=len)
+    return bool(fewer) and fewer <= more
 
 
 def _continues(first: Listing, second: Listing) -> bool:

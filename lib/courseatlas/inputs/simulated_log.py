@@ -82,7 +82,7 @@ def _offering(rng: np.random.Generator, n: int) -> Tables:
         - rng.poisson(np.where(crams, 0.3, 2), (n, len(DUE)))
         + rng.poisson(0.4 * np.exp(-drive[:, DUE] / 2))
     )
-    handed_in = (day < stopped) & (rng.random(day.shape) < expit(2.8 + 0.9 * drive[:, DUE]))
+    handed_in = (joined <= day) & (day < stopped) & (rng.random(day.shape) < expit(2.8 + 0.9 * drive[:, DUE]))
     marks = (100 * expit(skill[:, DUE // 7] + rng.normal(0, 0.5, day.shape))).round()
     exam = expit(skill.mean(axis=1) + rng.normal(0, 0.6, n)) * (stopped[:, 0] == len(DAYS))
     quizzes = (expit(skill + 0.5) * (covered["quiz"] > 0)).mean(axis=1)

@@ -17,13 +17,13 @@ BATCH = 4_000  # students at a time, since each has a flag for every course
 VARIANTS = ["online", "honors", "rigor"]
 # Why a student considers a course: how many such ideas a semester, and how much each counts.
 MOTIVES = {
-    "requirement": (7, 3.0),
-    "major": (3, 1.0),
-    "minor": (1, 1.0),
-    "interest": (2, 1.0),
-    "hobby": (1, 1.0),
-    "division": (1, 0.6),
-    "breadth": (2, 0.6),
+    "requirement": (7, 10),
+    "major": (3, 4),
+    "minor": (1, 4),
+    "interest": (3, 4),
+    "hobby": (2, 4),
+    "division": (1, 2),
+    "breadth": (2, 2),
 }
 
 
@@ -57,7 +57,7 @@ class Curriculum:
     def __init__(self, catalog: pd.DataFrame, relations: pd.DataFrame, rng: np.random.Generator) -> None:
         self.rng = rng
         columns = ["title", "description", "subject", "division", "level"]
-        courses = catalog.reindex(columns=columns).fillna("").astype(str).rename_axis("course").reset_index()
+        courses = catalog.reindex(columns=columns).astype(str).fillna("").rename_axis("course").reset_index()
         # Each special-topics course has three instructors, who borrow a theme from the division.
         topics = courses[courses.title.str.match("special topics", case=False)]
         self.courses = courses = pd.concat([courses, topics, topics], ignore_index=True)
@@ -75,11 +75,13 @@ class Curriculum:
         self._link(catalog.index, relations)
 
         leads_to = np.bincount(self.plain[self.needs[self.needs >= 0]], minlength=n)
-        self.appeal = rng.lognormal(0, 0.7, n) * np.sqrt(1 + leads_to) * (self.plain == np.arange(n))
+        liked = rng.lognormal(0, 0.6, n)[self.credit[:n]]
+        self.appeal = liked * np.sqrt(1 + leads_to) * (self.plain == np.arange(n))
         self.season = np.where(self.upper & (leads_to == 0), rng.integers(-1, 2, n), -1)  # -1: every term
         self.by_subject = self._pools(self.subject, np.where(self.topical, 0.3, 1))
         self.by_division = self._pools(self.division, self.lecture & ~self.topical)
-        self.breadth = self._pools(np.zeros(n, int), np.where(self.upper, 0.1, 1) * self.lecture)
+        open_to_all = (self.needs < 0).all(axis=1) * np.where(self.upper, 0.2, 1)
+        self.breadth = self._pools(np.zeros(n, int), open_to_all * (self.lecture & ~self.topical))
         self._find_interests()
         self._draw_majors()
 
@@ -107,6 +109,7 @@ class Curriculum:
             self.plain = back[self.plain]
         listed = np.flatnonzero(self.plain == np.arange(n))
         self.listings = _grouped(self.credit[listed], listed, n)
+        self.cross_listed = np.isin(np.arange(n), pairs("cross_listed"))
         before, after = pairs("prerequisite")
         self.needs = _grouped(after, before, n)
         first, second = pairs("sequence")
@@ -170,9 +173,9 @@ class Cohort:
         self.minor = c.subject[np.where(found >= 0, found, anything)]
         # The chance of taking each kind of variant, where there is one.
         self.leaning = {
-            "rigor": np.where(rng.random(size) < c.rigor[self.major], 0.95, 0.03),
-            "honors": np.where(rng.random(size) < 0.12, 0.75, 0.01),
-            "online": np.where(rng.random(size) < 0.15, 0.7, 0.03),
+            "rigor": np.where(rng.random(size) < c.rigor[self.major], 0.9, 0.08),
+            "honors": np.where(rng.random(size) < 0.2, 0.4, 0.02),
+            "online": np.where(rng.random(size) < 0.2, 0.35, 0.08),
         }
         self.passed = np.zeros((size, len(c.credit)), bool)
         self.passed[:, -1] = True
@@ -190,7 +193,7 @@ class Cohort:
             "breadth": (c.breadth, np.zeros(size, int)),
         }
         who, course = self.latest
-        ideas = [(who, c.sequel[c.plain[course]], np.full(len(who), 4.0))]
+        ideas = [(who, np.where(rng.random(len(who)) < 0.7, c.sequel[c.plain[course]], -1), 20)]
         for motive, (count, weight) in MOTIVES.items():
             who = np.arange(size).repeat(count)
             if motive == "requirement":
@@ -198,19 +201,20 @@ class Cohort:
             else:
                 pools, keys = sources[motive]
                 course = pools.draw(keys[who], rng)
-            ideas.append((who, course, np.full(len(who), weight)))
-        who, course, weight = map(np.concatenate, zip(*ideas, strict=True))
+            ideas.append((who, course, weight))
+        who, course, keen = np.concatenate([np.broadcast_arrays(*idea) for idea in ideas], axis=1)
         new = ~self.passed[who, c.credit[course]]
-        return who[new], course[new], weight[new]
+        return who[new], course[new], keen[new]
 
     def version(self, who: np.ndarray, course: np.ndarray) -> np.ndarray:
         """The listing that suits each student: their own subject's, then the variants they lean to."""
         c = self.curriculum
         course = c.plain[course]
         listings = c.listings[c.credit[course]]
-        own = (c.subject[listings] == self.major[who, None]) & (listings >= 0)
-        switch = own.any(axis=1) & (c.subject[course] != self.major[who]) & (self.rng.random(len(who)) < 0.8)
-        course[switch] = listings[switch, own[switch].argmax(axis=1)]
+        liking = 2 * (c.subject[listings] == self.major[who, None]) + (listings == course[:, None])
+        # Cross-listings are one class, so free seats decide more often than between equivalent courses.
+        liking = liking * np.where(c.cross_listed[course, None], 0.3, 1) + self.rng.gumbel(size=liking.shape)
+        course = listings[np.arange(len(who)), np.where(listings >= 0, liking, -np.inf).argmax(axis=1)]
         for kind, chance in self.leaning.items():
             course = np.where(self.rng.random(len(who)) < chance[who], c.variant[kind][course], course)
         return course
@@ -322,7 +326,7 @@ def enlarge(
     marked = catalog.description.str.replace(rf"\b(?:{ids})\b", lambda found: "\t" + found[0], regex=True)
     catalogs, links = [catalog], [relations]
     for copy in range(1, -(-courses // len(catalog))):
-        tag = "".join(chr(ord("A") + int(digit)) for digit in str(copy)) + "-"
+        tag = "".join(chr(ord("A") + int(digit)) for digit in str(copy)) + "_"
         own = {column: tag + catalog[column] for column in ("subject", "department")}
         renamed = catalog.assign(description=marked.str.replace("\t", tag), **own)
         catalogs.append(renamed.set_axis(tag + catalog.index))
