@@ -1,0 +1,393 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Using the map
+#
+# We have vectors that know something about courses. **What can a student, a committee or a dean do with
+# them?**
+#
+# This chapter tries four uses. The first three make claims that can be wrong, so we hide some answers and
+# count how many come back. You will learn
+#
+# - how to suggest a student's next courses, and why nearest vectors are only a start,
+# - how to find courses in different departments that look like the same course,
+# - how to translate one institution's vectors into another's, for transfer credit, and
+# - how to publish counts of students without giving away a small group.
+#
+# One measure serves throughout. **Recall at $k$** is the share of the hidden answers that appear among a
+# method's first $k$ guesses. Intervals are 95%, from the bootstrap.
+
+# %% tags=["parameters"]
+institution = "campus"
+out = ""
+effort = "standard"
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+
+from courseatlas.chapter import open_chapter
+from courseatlas.courses.embedding import train
+from courseatlas.courses.load import homes, load_matrix
+from courseatlas.courses.overlap import Likeness, equivalences
+from courseatlas.courses.recommend import Recommender, hold_out, recall
+from courseatlas.courses.sequences import taken
+from courseatlas.courses.transfer import procrustes, trial
+from courseatlas.intervals import bootstrap, interval_text
+from courseatlas.publishing.briefs import brief_pages
+from courseatlas.publishing.show import GREY, PALETTE, say, table
+
+chapter = open_chapter(9, institution, out, effort)
+settings, seed = chapter.settings, chapter.seed
+
+# %%
+chapter.requires(chapter.data.enrollments is not None, "Add an enrollments table to put the map to use.")
+
+# %%
+enrollments, courses, relations = (chapter.load(1, name) for name in ("enrollments", "courses", "relations"))
+space, sets, points = chapter.load(2, "space"), chapter.load(2, "sets"), chapter.load(5, "map")
+
+# %% [markdown]
+# ## Next courses
+
+# %%
+calendar = not settings.term_is_position
+past, histories, answers = hold_out(enrollments, calendar, seed)
+chapter.needs(answers.student.nunique() >= 30, "Add more terms of enrollments to predict next courses.")
+
+# %% [markdown]
+# A **history** is the courses that a student has taken so far, and a **transition** is a step from one course
+# to a later one. Here are four made-up students. What would you suggest to a fifth, who has just taken
+# Algebra?
+
+# %%
+steps = [("Algebra", "Calculus"), ("Algebra", "Calculus"), ("Algebra", "Biology"), ("Biology", "Genetics")]
+steps = pd.DataFrame(steps, columns=["first", "then"])
+table(pd.crosstab(steps["first"], steps.then, normalize="index"))
+
+# %% [markdown]
+# Two of the three students who took Algebra went on to Calculus. For a longer history we add up the rows of
+# all its courses, with less weight for older ones. Every **signal** in this section has that form, a weighted
+# history times a table of courses by courses. Only the table changes:
+#
+# - **Nearest vectors** uses cosines. They are symmetric, so they cannot tell *before* from *after*.
+# - **Transitions** uses shares like those above.
+# - **EASE** uses a ridge regression of each course on all the others.
+#
+# The **re-ranked blend** adds transitions, EASE and a regression of each term on the terms before it, to make
+# a shortlist of 80. A small neural network then orders the shortlist. It sees more: transitions backward and
+# from pairs of courses, cosines, popularity, and how late in a history each course is usually taken.
+#
+# To test them, we hide the last term. All tables, and the vectors too, are trained again without it.
+
+# %%
+hidden = "the last term is hidden from training, for everyone"
+hidden = hidden if calendar else "test students are left out of training, and their last course is hidden"
+say("Here, {hidden}. We test on {n} students.", hidden=hidden, n=chapter.people(answers.student.nunique()))
+
+# %% [markdown]
+# No method may suggest a course already taken. Where terms are real, none may suggest a course that shares
+# its credit with one already taken, or whose stated prerequisites are not all met.
+
+# %%
+lessons = chapter.by_effort(quick=3_000, standard=60_000)
+model = Recommender(past, calendar, relations if calendar else None, lessons, seed)
+suggested = model.suggest(histories, k=20, baselines=True)
+found = recall(suggested.query("rank <= 10"), answers)
+
+
+# %% tags=["nbval-ignore-output"]
+def with_intervals(scores: pd.DataFrame) -> pd.Series:
+    return scores.apply(lambda column: interval_text(bootstrap(column, seed=seed)))
+
+
+table(with_intervals(found).rename("recall at 10"), caption="Next courses, with intervals over students")
+
+# %% [markdown]
+# Ten is an arbitrary length for a list, so we check that the comparison does not hang on it.
+
+# %%
+curves = pd.DataFrame(
+    {k: recall(suggested[suggested["rank"] <= k], answers).mean() for k in (1, 2, 5, 10, 20)}
+)
+curves.T.plot(marker="o", color=[GREY, *PALETTE[3::-1]], xticks=curves.columns, ylim=0)
+plt.gca().set(xlabel="courses suggested", ylabel="recall")
+alt = "Five rising lines, one per method, of recall against the length of the list."
+chapter.figure("next_courses", "The share of students' next courses found in a list of each length.", alt)
+
+# %% [markdown]
+# Do the vectors know more than popularity does? Both methods faced the same students, so we take the
+# difference student by student, which gives a fairer interval than comparing two.
+
+# %% tags=["nbval-ignore-output"]
+best, gain = bootstrap(found["re-ranked blend"]), bootstrap(found["nearest vectors"] - found.popularity)
+chapter.record("next_course_recall", best[0], best[1:])
+chapter.record("next_course_gain", gain[0], gain[1:])
+say("Nearest vectors minus popularity: {gain}.", gain=interval_text(gain, "+.2f"))
+chapter.finding(
+    "A list of ten suggestions holds {best:.0%} of the courses that students go on to take; "
+    "a list of the most popular courses holds {popular:.0%}.",
+    figure="next_courses",
+    best=best[0],
+    popular=found.popularity.mean(),
+)
+
+# %% [markdown]
+# The restrictions have a price. A transfer student may have met a prerequisite elsewhere, and a catalog's
+# "either A or B" reaches us as two requirements. We can count the real choices that were ruled out.
+
+# %%
+students = histories.student.unique()
+closed = model.restrictions.closed(taken(histories)[students])
+ruled_out = closed[students.searchsorted(answers.student), answers.course.cat.codes]
+rare = answers.student[ruled_out].nunique() < settings.privacy_threshold
+share = "few or none" if rare else f"{ruled_out.mean():.0%}"
+say("The restrictions ruled out {share} of the courses that these students took next.", share=share)
+
+# %% [markdown]
+# Remember what was predicted: what students *did*, not what was good for them. A list like this repeats
+# whatever steered earlier students, so it belongs beside an adviser and not in place of one.
+
+# %% [markdown]
+# ## Overlap
+
+# %%
+chapter.resume()
+
+# %% [markdown]
+# Two departments sometimes teach much the same course without knowing it. We have three clues:
+#
+# $$\text{likeness} = \text{cosine} + t \times \text{text} - s \times \text{shared}$$
+#
+# The **cosine** is high when two courses are taken in the same company. That is also true of the two halves of
+# a sequence, so we subtract **shared**, the share of the smaller course's students who took both: few people
+# take the same course twice. These two clues are **behavior**. **Text** is the cosine between the words of
+# the titles and descriptions, weighted by TF-IDF. Try it with $t = 1$ and $s = 0.5$:
+
+# %%
+clues = {"Statistics for Biologists": (0.7, 0.6, 0.0), "Statistics II": (0.9, 0.4, 0.8)}
+clues = pd.DataFrame(clues, index=["cosine", "text", "shared"]).T
+table(clues.assign(likeness=clues @ [1, 1, -0.5]), caption="Two made-up rivals to Statistics I")
+
+# %% [markdown]
+# The sequel has the higher cosine, but the substitute has the higher likeness.
+#
+# We choose $t$ and $s$ on chapter 2's validation sets. Two leaks need closing first. A description may say
+# "credit is not given for both", so sentences that name a course are dropped. And where equivalence was
+# *defined* by equal descriptions, text would be marking its own work, so there it is not used at all.
+
+# %%
+likeness = Likeness(
+    space, enrollments, courses, None if settings.equivalence_from_text else settings.language
+)
+weights = likeness.choose(sets)
+method = likeness.methods[-1]
+say('We use "{m}", with t = {t:g} and s = {s:g}.', m=method, t=weights[method][1], s=abs(weights[method][2]))
+
+# %% [markdown]
+# A pair goes on the committee's list if each course is among the three most like the other, they are in
+# different departments, and no stated relation joins them. The whole list is in `tables/overlaps.csv`.
+
+# %%
+overlaps = likeness.overlaps(weights[method], sets, relations)
+chapter.save("overlaps", overlaps)
+chapter.export("overlaps", overlaps.round(3))
+table(
+    overlaps.head(8).drop(columns=["department_a", "department_b"]), f"The first of {len(overlaps):,} pairs"
+)
+
+# %% [markdown]
+# ## Would the list find a real overlap?
+
+# %%
+test_sets = equivalences(sets).query("split == 'test'")
+chapter.needs(test_sets.set.nunique() >= 2, "State more equivalent or cross-listed courses to test the list.")
+
+# %% [markdown]
+# Nobody has labelled the overlaps that nobody has noticed. The nearest thing is the test sets, which played
+# no part in choosing the vectors or the weights. For each of their courses, we rank all other courses by
+# likeness and look for its partner.
+
+# %%
+ranks = pd.DataFrame({name: likeness.ranks(test_sets, chosen) for name, chosen in weights.items()})
+hits = {k: (ranks <= k).groupby("set").mean() for k in (1, 10)}
+scores = pd.DataFrame({f"recall at {k}": with_intervals(hit) for k, hit in hits.items()})
+scores.loc["chance"] = [f"{min(1, k / (len(courses) - 1)):.3f}" for k in hits]
+table(scores, caption=f"Finding the partners in {len(hits[1])} test sets, with intervals over sets")
+
+# %%
+estimate = bootstrap(hits[10][method], seed=seed)
+chapter.record("overlap_recall", estimate[0], estimate[1:])
+
+# %% [markdown]
+# Read this as an upper limit. Known equivalents often share a description, and a rule keeps students from
+# taking both. An unnoticed overlap has neither advantage.
+
+# %% [markdown]
+# ## Transfer credit
+
+# %%
+chapter.needs(len(courses) >= 30, "Aligning two spaces needs 30 courses or more.")
+
+# %% [markdown]
+# Two institutions' vectors cannot be compared directly, because training gives each space its own arbitrary
+# axes. But if the two have the same *shape*, a rotation takes one onto the other, and a few **known pairs**
+# of equivalent courses are enough to find it. This is the **Procrustes** problem. With the known courses as
+# the rows of $A$ and $B$, and the singular value decomposition $A^T B = U S V^T$, the best rotation is $U V^T$.
+#
+# Suppose that two known courses lie at $(1, 0)$ and $(0, 1)$ here, and at $(0, 1)$ and $(-1, 0)$ there.
+# That is a quarter turn, so a third course at $(3, 1)$ should land on $(-1, 3)$.
+
+# %%
+here, there = np.array([[1, 0], [0, 1]]), np.array([[0, 1], [-1, 0]])
+(np.array([3, 1]) @ procrustes(here, there)).round(2).tolist()
+
+# %% [markdown]
+# The **refined** method adds three things. Courses that choose each other as best match join the known pairs,
+# and we solve again. A last regression may stretch the space as well as turn it. And scores are balanced,
+# so that one central course cannot be everybody's best match.
+#
+# We have only one institution, so we make two: split the students at random and train on each half. We reveal
+# a tenth of the courses as known pairs, and look for each of the others among five candidates.
+
+# %%
+half = np.random.default_rng(seed).random(enrollments.student.max() + 1)[enrollments.student] < 0.5
+ours, theirs = train(enrollments[half], seed=seed), train(enrollments[~half], seed=seed + 1)
+matched = trial(ours, theirs, share=0.1, seed=seed)
+table(with_intervals(matched).rename("recall at 5"), caption="Transfer credit, with intervals over courses")
+
+# %%
+estimate = bootstrap(matched.refined, seed=seed)
+chapter.record("transfer_recall", estimate[0], estimate[1:])
+
+# %% [markdown]
+# **This is an easy case.** The halves have the same catalog, requirements and timetable, and every course has
+# exactly one partner. Real institutions share none of that. The manual reports a much lower recall between
+# two simulated campuses with different catalogs and requirements. Candidates tell an articulation officer
+# which syllabi to read first; they never grant credit.
+#
+# With two real runs, the command is `courseatlas articulate RUN_A RUN_B --known pairs.csv`.
+
+# %% [markdown]
+# ## Who teaches whose students
+
+# %%
+has_departments = (courses.department != "").any()
+load = None
+chapter.needs(has_departments and "major" in enrollments, "Add majors and departments to see course loads.")
+
+# %% [markdown]
+# The **induced course load matrix** counts the enrollments that each major brings to each department. Some
+# of its cells describe only a few people, and blanking those is not enough. Take a made-up department with
+# 100 enrollments:
+
+# %%
+majors = pd.Series({"Art": 3, "Biology": 27, "Chemistry": 70})
+tiny = pd.DataFrame({"major": majors.index.repeat(majors), "student": range(100), "course": "X"})
+table(load_matrix(tiny.astype({"course": "category"}), pd.Series({"X": "Physics"}), threshold=10))
+
+# %% [markdown]
+# Had we shown both Biology and Chemistry, anyone could work out $100 - 70 - 27 = 3$. So whenever the hidden
+# remainder would be a small group, the smallest safe cell is withheld with it. We also print no totals by
+# major, and a withheld cell looks just like an empty one. Now the real matrix:
+
+# %%
+load = load_matrix(enrollments, courses.department, settings.privacy_threshold)
+chapter.save("course_load", load)
+chapter.export("course_load", load)
+
+# %%
+chapter.needs(load is not None and len(load) > 0, "No cell of the course load matrix can be shown.")
+
+# %% [markdown]
+# A major's **home** is the department with its name or subject, or else the one where it enrolls most. With
+# the largest majors in the order of their homes, teaching for other departments lies off the diagonal.
+
+# %%
+grid = load.pivot(index="major", columns="department", values="enrollments")
+home = homes(load, courses).reindex(grid.sum(axis=1).nlargest(15).index).dropna().sort_values()
+grid = grid.reindex(index=home.index, columns=[*dict.fromkeys([*home, *grid.sum().nlargest(12).index])])
+plt.figure(figsize=(8, 6))
+sns.heatmap(
+    grid, cmap="crest", norm="log", xticklabels=True, yticklabels=True, cbar_kws={"label": "enrollments"}
+)
+alt = "A heat map with a row per major and a column per department."
+chapter.figure("course_load", "Where the largest majors enroll. White cells are empty or withheld.", alt)
+
+# %% [markdown]
+# ## Department briefs
+
+# %%
+chapter.needs(has_departments, "Add departments or subjects to the catalog to get a brief for each.")
+
+# %% [markdown]
+# A department chair wants one page, not a book. Each **brief** has the department's part of the map, its
+# column and its majors' rows of the load matrix, its nearest departments, and its likely overlaps.
+
+# %%
+briefs = brief_pages(settings.public(), courses, space, points, load, overlaps)
+for page in briefs.itertuples():
+    chapter.write(f"book/briefs/{page.file}", page.html)
+chapter.save("briefs", briefs)
+say("There are {n} briefs. Open `book/briefs/index.html`, or follow the link in the book.", n=len(briefs) - 1)
+
+# %% [markdown]
+# ## Summary
+
+# %%
+chapter.resume()
+
+# %% [markdown]
+# - Vectors say which courses are alike. Predicting the *next* course also needs direction, and that comes
+#   from transitions.
+# - Substitutes keep the same company but share few students. Text is a second witness, unless it defined the
+#   answer.
+# - A few known pairs can align two spaces, as far as the two have the same shape.
+# - Hiding a small count is not enough if a total gives it back.
+# - Each use ends in a short list for a person to judge. `courseatlas.uses` offers all four on a finished run.
+
+# %% [markdown]
+# ## Exercises
+#
+# **Exercise 1.** Known pairs take work to establish. Repeat the transfer trial on two halves of the students
+# with 3% and with 30% of the courses known. Where does refining help most?
+
+# %% tags=["solution"]
+odd = enrollments.student % 2 == 1
+first, second = train(enrollments[odd]), train(enrollments[~odd], seed=1)
+table(pd.DataFrame({f"{share:.0%} known": trial(first, second, share).mean() for share in (0.03, 0.3)}))
+
+# %% [markdown]
+# **Exercise 2.** Make the overlap list from the cosine alone. How many of its pairs are on the chapter's
+# list? What kind of pair would you expect the others to be?
+
+# %% tags=["solution"]
+plain = likeness.overlaps((1, 0, 0), sets, relations)
+common = plain.merge(overlaps, on=["course_a", "course_b"])
+say("{common} of its {n} pairs are on both lists.", common=len(common), n=len(plain))
+
+# %% [markdown] tags=["solution"]
+# The cosine alone cannot tell a substitute from a companion, such as two courses that one major requires.
+
+# %% [markdown]
+# **Exercise 3.** In the made-up department, suppose that Art has 6 students and that Drama has 7 more. Which
+# cells can be published now? Decide first, then check.
+
+# %% tags=["solution"]
+majors = pd.Series({"Art": 6, "Drama": 7, "Biology": 27, "Chemistry": 70})
+tiny = pd.DataFrame({"major": majors.index.repeat(majors), "student": range(110), "course": "X"})
+table(load_matrix(tiny.astype({"course": "category"}), pd.Series({"X": "Physics"}), threshold=10))
+
+# %% [markdown] tags=["solution"]
+# Both large cells. The remainder is 13 people, and nothing says how they divide.
+
+# %%
+chapter.finish()
