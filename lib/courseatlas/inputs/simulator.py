@@ -17,13 +17,13 @@ BATCH = 4_000  # students at a time, since each has a flag for every course
 VARIANTS = ["online", "honors", "rigor"]
 # Why a student considers a course: how many such ideas a semester, and how much each counts.
 MOTIVES = {
-    "requirement": (7, 10),
-    "major": (3, 4),
-    "minor": (1, 4),
-    "interest": (3, 4),
-    "hobby": (2, 4),
-    "division": (1, 2),
-    "breadth": (2, 2),
+    "requirement": (7, 15),
+    "major": (3, 5),
+    "minor": (1, 5),
+    "interest": (2, 5),
+    "hobby": (1, 5),
+    "division": (1, 3),
+    "breadth": (2, 3),
 }
 
 
@@ -173,9 +173,9 @@ class Cohort:
         self.minor = c.subject[np.where(found >= 0, found, anything)]
         # The chance of taking each kind of variant, where there is one.
         self.leaning = {
-            "rigor": np.where(rng.random(size) < c.rigor[self.major], 0.9, 0.08),
-            "honors": np.where(rng.random(size) < 0.2, 0.4, 0.02),
-            "online": np.where(rng.random(size) < 0.2, 0.35, 0.08),
+            "rigor": np.where(rng.random(size) < c.rigor[self.major], 0.95, 0.03),
+            "honors": np.where(rng.random(size) < 0.12, 0.75, 0.01),
+            "online": np.where(rng.random(size) < 0.15, 0.7, 0.03),
         }
         self.passed = np.zeros((size, len(c.credit)), bool)
         self.passed[:, -1] = True
@@ -211,10 +211,13 @@ class Cohort:
         c = self.curriculum
         course = c.plain[course]
         listings = c.listings[c.credit[course]]
-        liking = 2 * (c.subject[listings] == self.major[who, None]) + (listings == course[:, None])
+        own = (c.subject[listings] == self.major[who, None]) & (listings >= 0)
+        switch = own.any(axis=1) & (c.subject[course] != self.major[who]) & (self.rng.random(len(who)) < 0.8)
+        suited = np.where(switch, listings[np.arange(len(who)), own.argmax(axis=1)], course)
         # Cross-listings are one class, so free seats decide more often than between equivalent courses.
-        liking = liking * np.where(c.cross_listed[course, None], 0.3, 1) + self.rng.gumbel(size=liking.shape)
-        course = listings[np.arange(len(who)), np.where(listings >= 0, liking, -np.inf).argmax(axis=1)]
+        liking = 0.3 * (2 * own + (listings == course[:, None])) + self.rng.gumbel(size=own.shape)
+        seated = listings[np.arange(len(who)), np.where(listings >= 0, liking, -np.inf).argmax(axis=1)]
+        course = np.where(c.cross_listed[course], seated, suited)
         for kind, chance in self.leaning.items():
             course = np.where(self.rng.random(len(who)) < chance[who], c.variant[kind][course], course)
         return course
