@@ -216,7 +216,7 @@ chapter.finding(
 # ## Seeing the offsets
 #
 # If a relation is one step, its pairs should look like parallel arrows. To draw them we need two dimensions,
-# and principal component analysis (PCA) finds the two along which some vectors differ most. Unlike the map of
+# and principal component analysis (PCA) finds the two that keep most of the offsets' length. Unlike the map of
 # chapter 05 it is linear, so arrows that are parallel stay parallel.
 
 # %%
@@ -225,16 +225,16 @@ chapter.needs(len(equations), "It needs the equations above.")
 
 # %%
 def draw_arrows(arrows: pd.DataFrame, title: str, ax: plt.Axes) -> None:
-    """Draw pairs as arrows on the first two principal components of their courses."""
+    """Draw pairs as arrows on the first two principal components of their offsets."""
     ends = pd.unique(arrows[["course_a", "course_b"]].to_numpy().ravel())
-    vectors = space.unit[space.rows(ends)]
-    u, s, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
-    points = pd.DataFrame(u[:, :2] * s[:2], ends, ["x", "y"])
-    ax.set_title(f"{title} ({(s[:2] ** 2).sum() / (s**2).sum():.0%} of variance)")
+    offsets = space.unit[space.rows(arrows.course_b)] - space.unit[space.rows(arrows.course_a)]
+    _, s, components = np.linalg.svd(offsets, full_matrices=False)
+    points = pd.DataFrame(space.unit[space.rows(ends)] @ components[:2].T, ends, ["x", "y"])
+    ax.set_title(f"{title} ({(s[:2] ** 2).sum() / (s**2).sum():.0%} kept)")
     draw_map(points, labels=points.index.to_series(), ax=ax)
     for kind, a, b in arrows[["kind", "course_a", "course_b"]].to_numpy():
-        style = {"arrowstyle": "-|>", "color": PALETTE[list(published).index(kind)], "lw": 1.4}
-        ax.annotate("", points.loc[b], points.loc[a], arrowprops=style)
+        style = {"arrowstyle": "-|>", "color": PALETTE[list(published).index(kind)], "lw": 1.2}
+        ax.annotate("", points.loc[b], points.loc[a], arrowprops=style, zorder=2)
 
 
 # %% [markdown]
@@ -252,23 +252,25 @@ squares = [
 ]
 
 # %%
-panels = {kind: pairs[pairs.kind == kind].head(2 if kind == "topical" else 5) for kind in kinds}
+drawn = pairs.sample(frac=1, random_state=chapter.seed).sort_values("group", kind="stable")
+panels = {kind: drawn[drawn.kind == kind].head(2 if kind == "topical" else 5) for kind in kinds}
 panels |= {" by ".join(square.kind.unique()): square for square in squares[:1]}
 across, down = min(len(panels), 2), (len(panels) + 1) // 2
-figure = plt.figure(figsize=(4.5 * across, 3.2 * down))
+figure = plt.figure(figsize=(4.5 * across, 2.8 * down), layout="none")
+figure.subplots_adjust(0, 0, 1, 0.95, wspace=0.1)
 axes = [figure.add_subplot(down, across, i + 1) for i in range(len(panels))]
 for ax, (title, arrows) in zip(axes, panels.items(), strict=True):
     draw_arrows(arrows, title, ax)
 chapter.figure(
     "offsets",
-    "The first pairs of each kind, each panel with its own PCA"
+    "A few pairs of each kind, drawn at random, each panel with its own PCA"
     + (", and a square of two relations." if squares else ". No two relations form a square here."),
     "Panels of labelled courses, with an arrow from the first course of each pair to the second.",
 )
 
 # %% [markdown]
-# A projection can flatter or hide: it keeps only the share of variance in its title, and may spend that on
-# the differences between subjects. Exercise 3 measures the offsets in the full space.
+# This view flatters, because we chose it to suit these few offsets. Each title gives the share of their squared
+# length that it keeps. Exercise 3 measures all the offsets in the full space.
 
 # %% [markdown]
 # ## Summary

@@ -115,8 +115,9 @@ if unknown := [name for name in chapter.settings.examples.subjects if name not i
 def draw_axes(points: pd.DataFrame, groups: pd.Series, labels: pd.Series) -> None:
     """Scatter projections on the first two example subjects, with a color and a marker per group."""
     _, ax = plt.subplots(figsize=(7.5, 6))
+    size = 26 if len(points) < 200 else 8
     for name, color, marker in zip(groups.unique(), PALETTE, "os^", strict=False):
-        ax.scatter(*points[groups == name].to_numpy().T, s=26, color=color, marker=marker, lw=0, label=name)
+        ax.scatter(*points[groups == name].to_numpy().T, s=size, color=color, marker=marker, lw=0, label=name)
     ax.axline([points.to_numpy().mean()] * 2, slope=1, color=GREY, lw=0.8, ls="--", zorder=0)
     ax.set(xlabel=f"Cosine with {first}", ylabel=f"Cosine with {second}")
     ax.margins(0.12)
@@ -221,7 +222,8 @@ def agreement(space: Space, seed: int) -> float:
 
 # %% [markdown]
 # One split is one throw of the dice, so we make five. Beside them stands the shuffled null, in which
-# subjects are random heaps of courses and the halves can agree only by chance.
+# subjects are random heaps of courses and the halves agree only by chance. Chance can be high: a large heap
+# lies near the center of the space, and so is nearest to almost any sum.
 
 # %%
 spaces = {"chosen vectors": space, "shuffled": shuffled(space, chapter.seed)}

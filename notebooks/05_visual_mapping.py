@@ -35,14 +35,13 @@ from openTSNE import TSNE
 from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
-from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 from sklearn.neighbors import NearestNeighbors
 
 from courseatlas.chapter import open_chapter
 from courseatlas.courses.baselines import coenrollment, ppmi_svd, shuffled
-from courseatlas.courses.concepts import centroids, examples, families, lowest_level, over_groups
+from courseatlas.courses.concepts import centroids, examples, families, lower_levels, over_groups
 from courseatlas.intervals import bootstrap, interval_text
 from courseatlas.publishing.maps import draw_map
 from courseatlas.publishing.show import PALETTE, say, table
@@ -199,8 +198,11 @@ def draw_department(subject: str, figure: str) -> None:
     """Draw the surroundings of the course that has most of its department next to it."""
     department = courses.department[courses.subject == subject].mode()[0]
     members = courses.index[courses.department == department]
-    view = around(same(courses.department, near_on_map)[members].idxmax(), min(len(members) + 6, 36))
-    draw_map(view, labels=courses.title, highlight=members, ax=plt.subplots(figsize=(8.5, 6))[1])
+    view = around(same(courses.department, near_on_map)[members].idxmax(), 32)
+    distance = np.hypot(*(view - view.iloc[0]).to_numpy().T)
+    inside = view[view.index.isin(members) & (distance <= 1.6 * np.median(distance))]
+    view = view[((view >= inside.min()) & (view <= inside.max())).all(axis=1)]
+    draw_map(view, labels=courses.title, highlight=members, ax=plt.subplots(figsize=(8.5, 5.5))[1])
     shown = f"{view.index.isin(members).sum()} of the {len(members)} courses of {department}"
     chapter.figure(figure, f"{shown}. Other departments are grey.", f"A close-up with the titles of {shown}.")
 
@@ -226,9 +228,9 @@ crossing = (mixing * tightness).dropna().sort_values(ascending=False, kind="stab
 # %%
 def draw_crossing(center: str, figure: str) -> None:
     """Draw the surroundings of a course, colored by subject."""
-    view = around(center, 22)
-    draw_map(view, courses.subject[view.index], courses.title, ax=plt.subplots(figsize=(8.5, 6))[1])
-    where = f"{courses.subject[view.index].nunique()} subjects around {courses.title[center]}"
+    view = around(center, 16)
+    draw_map(view, courses.subject[view.index], courses.title, ax=plt.subplots(figsize=(8.5, 5.5))[1])
+    where = f"{courses.subject[view.index].nunique()} subjects around “{courses.title[center]}”"
     chapter.figure(figure, f"Courses from {where}.", f"A close-up with the titles of courses from {where}.")
 
 
@@ -243,19 +245,19 @@ draw_crossing(elsewhere.index[0] if len(elsewhere) else crossing.index[-1], "sec
 # ## Lower-division courses
 #
 # At Berkeley the lower-division courses formed a loose cloud apart from their subjects, as one would expect
-# of courses that students of every major take. We take the level named "lower" or "introductory", or else the
-# level with the smallest number.
+# of courses that students of every major take. We take the levels named "lower" or "introductory". If levels
+# are numbers, we count up from the smallest until we have a tenth of the courses.
 
 # %%
-lowest = lowest_level(courses.level[courses.subject != ""]) if len(subjects.courses) >= 2 else None
+lowest = lower_levels(courses.level[courses.subject != ""]) if len(subjects.courses) >= 2 else []
 chapter.needs(lowest, "It needs subjects, and a level column in the catalog, such as lower/upper or 1/2/3.")
 
 # %% tags=["nbval-ignore-output"]
-draw_map(points, highlight=courses.index[courses.level == lowest], ax=plt.subplots(figsize=(7, 6))[1])
+draw_map(points, highlight=courses.index[courses.level.isin(lowest)], ax=plt.subplots(figsize=(7, 6))[1])
 chapter.figure(
     "lower_division",
-    f"The same map, with the courses of the lowest level ({lowest}) in color.",
-    "The map of all courses, grey but for those of the lowest level.",
+    f"The same map, with the lower-division courses (level: {', '.join(lowest)}) in color.",
+    "The map of all courses, grey but for the lower-division ones.",
 )
 
 # %% [markdown]
@@ -276,11 +278,9 @@ def excess(rows: np.ndarray) -> float:
 
 
 # %%
-effect = bootstrap(np.column_stack([levelled.mixing, levelled.level == lowest]), excess, chapter.seed)
+effect = bootstrap(np.column_stack([levelled.mixing, levelled.level.isin(lowest)]), excess, chapter.seed)
 chapter.record("lower_division_gain", effect[0], effect[1:])
-say(
-    "Mixing at the lowest level minus mixing at the others is {effect}.", effect=interval_text(effect, "+.2f")
-)
+say("Lower-division mixing minus that of the rest is {effect}.", effect=interval_text(effect, "+.2f"))
 
 # %% [markdown]
 # ## Paths and halves
@@ -337,7 +337,7 @@ table(
 #
 # The paper's Table 4 turns "the colors look sorted" into a number. A multinomial logistic regression learns
 # an attribute from the vectors of some courses, and predicts it for courses held out. The baseline always
-# answers with the **majority class**, the most common value in training.
+# answers with the **majority class**, the most common value of all.
 
 # %%
 attributes = courses[["subject", "department", "division", "college", "level", "major"]]
@@ -356,15 +356,18 @@ chapter.needs(usable, "It needs an attribute with two or more values, known for 
 
 
 # %%
-def correct(vectors: np.ndarray, attribute: str, model: object) -> pd.Series:
+def correct(vectors: np.ndarray, attribute: str) -> pd.Series:
     """For each course with the attribute, whether a model trained on the other folds gets it right."""
     known = (courses[attribute] != "").to_numpy()
     inputs, truth = vectors[known], pd.factorize(courses[attribute][known], sort=True)[0]
     folds = GroupKFold(chapter.by_effort(quick=3, standard=5), shuffle=True, random_state=chapter.seed)
     guess = np.empty_like(truth)
     for train, test in folds.split(inputs, groups=family[known]):
-        learner = model if len(set(truth[train])) > 1 else DummyClassifier()
-        guess[test] = learner.fit(inputs[train], truth[train]).predict(inputs[test])
+        model = LogisticRegression(C=30, tol=1e-3, max_iter=500)
+        varied = len(set(truth[train])) > 1
+        guess[test] = (
+            model.fit(inputs[train], truth[train]).predict(inputs[test]) if varied else truth[train[0]]
+        )
     return pd.Series(guess == truth, courses.index[known], dtype=float)
 
 
@@ -375,17 +378,11 @@ def correct(vectors: np.ndarray, attribute: str, model: object) -> pd.Series:
 
 # %%
 warnings.filterwarnings("ignore", message="The number of unique classes")
-regression = LogisticRegression(C=30, tol=1e-3, max_iter=500)
-methods = {
-    "vectors": (space.unit, regression),
-    "majority class": (space.unit, DummyClassifier()),
-    "shuffled": (shuffled(space, chapter.seed).unit, regression),
-}
-
-# %%
+values = attributes[usable].where(attributes != "")
 right = {
-    method: pd.DataFrame({name: correct(vectors, name, model) for name in usable})
-    for method, (vectors, model) in methods.items()
+    "vectors": pd.DataFrame({name: correct(space.unit, name) for name in usable}),
+    "majority class": (values == values.mode().iloc[0]).astype(float).where(values.notna()),
+    "shuffled": pd.DataFrame({name: correct(shuffled(space, chapter.seed).unit, name) for name in usable}),
 }
 
 # %% [markdown]

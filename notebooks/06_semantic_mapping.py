@@ -46,12 +46,11 @@ from courseatlas.publishing.show import say, table
 chapter = open_chapter(6, institution, out, effort)
 
 # %%
-chapter.requires(chapter.data.enrollments is not None, "It needs an enrollments table.")
+space, courses = chapter.load(2, "space"), chapter.load(1, "courses")
+distinct = 0 if courses is None else courses.description[courses.description != ""].nunique()
 
 # %%
-space, courses = chapter.load(2, "space"), chapter.load(1, "courses")
-distinct = courses.description[courses.description != ""].nunique()
-chapter.requires(distinct >= 20, "It needs a catalog with descriptions of at least 20 courses.")
+chapter.requires(distinct >= 20, "It needs enrollments, and a catalog that describes at least 20 courses.")
 
 # %% [markdown]
 # ## Vocabulary
@@ -81,8 +80,8 @@ tiny = make_bags(texts, "english", fewest=1)
 table(pd.DataFrame(tiny.used.toarray(), texts, tiny.words), "Four bags of words.", digits=0)
 
 # %% [markdown]
-# At bias 1, "survey" weighs $1/4$ and "cells" $1/2$. We scale each course's weights to sum to 1, which makes
-# the first course one third "survey" and two thirds "cells". These shares are the model's **targets**.
+# At bias 1, "survey" weighs $1/4$, "cells" $1/2$ and "genes" 1. The weighted bags are the model's
+# **targets**.
 
 # %%
 table(pd.DataFrame(targets(tiny.used, bias=1).toarray(), texts, tiny.words), "The targets at bias 1.")
@@ -93,8 +92,8 @@ table(pd.DataFrame(targets(tiny.used, bias=1).toarray(), texts, tiny.words), "Th
 # courses, moves those shares toward the targets.
 #
 # Give the two biology courses the vector $(1, 0)$ and the other two $(0, 1)$. The best that the model can do
-# for $(1, 0)$ is the mean of the first two rows. At bias 0 it has "survey" level with "cells", and at bias 1
-# even "genes" overtakes it.
+# for $(1, 0)$ is to add up the first two rows and scale them to sum to 1. At bias 1 that is near 0.4 each for
+# "cells" and "genes", and 0.2 for "survey". At bias 0, "survey" and "genes" change places.
 
 # %%
 toy = np.array([[1, 0], [1, 0], [0, 1], [0, 1]])
@@ -106,15 +105,17 @@ table(pd.DataFrame(learned, tiny.words).T, "The words inferred for the vector (1
 #
 # The setting `language` picks the stop words and the Snowball stemmer. Phrases are found in two rounds, each
 # of which joins neighbors that belong together. In a script without spaces we start from single characters,
-# and the same rounds find the words. We keep up to 3,000 words that at least two different texts use.
+# and the same rounds find the words. We drop course codes, which come from prerequisites, and keep up to
+# 3,000 words that at least two different texts use.
 
 # %%
 language, listed = chapter.settings.language, chapter.settings.words
 text = courses.title.where(courses.title != courses.index, "") + ". " + courses.description
-raw = make_bags(text, language, listed.keep)
+raw = make_bags(text.str.replace(r"\b[A-Z]{2,} ?[A-Z]?\d+[A-Z]*\b", ".", regex=True), language, listed.keep)
 
 # %%
-chapter.requires(len(raw.words) >= 40, "It needs descriptions that have 40 words in common.")
+if len(raw.words) < 40:
+    chapter.requires(False, "It needs descriptions that have 40 words in common.")
 
 # %% [markdown]
 # Catalogs are full of words like "introduction" and "three hours", which would be a safe guess for any
@@ -123,8 +124,8 @@ chapter.requires(len(raw.words) >= 40, "It needs descriptions that have 40 words
 # subjects), and frequency among phrases alone, which catches logistics.
 
 # %%
-named = courses.subject.where(courses.subject != "", courses.description)
-group = named if courses.subject.nunique() >= 10 else text  # with few subjects, each text stands for itself
+# Without a subject, or with fewer than ten in all, each text stands for itself.
+group = courses.subject.where((courses.subject != "") & (courses.subject.nunique() >= 10), text)
 once = ~text.duplicated().to_numpy()
 by_subject = pd.DataFrame(raw.used[once].toarray()).groupby(group[once].to_numpy()).sum().to_numpy(float)
 frequency = by_subject.sum(axis=0)
@@ -136,14 +137,14 @@ metrics["phrases"] = frequency * raw.words.str.contains(r" |^[\u3400-\u9fff]{3}"
 place = metrics.where(metrics > 0).rank(ascending=False, method="first")
 
 # %% [markdown]
-# The authors then chose by eye. We use a rule: a candidate is **generic** if it reaches at least three
-# quarters as many subjects as it would if it were scattered over the courses at random. In a small catalog
-# the candidates are the top tenth. The settings `words.remove` and `words.keep` have the last word.
+# The authors then chose by eye. We use a rule: a candidate is **generic** if one text in fifty uses it, and it
+# reaches at least three quarters as many subjects as it would if scattered over the courses at random. In a
+# small catalog the candidates are the top tenth. The settings `words.remove` and `words.keep` overrule this.
 
 # %%
 share = group[once].value_counts(normalize=True).to_numpy()
 by_chance = (1 - (1 - share[:, None]) ** frequency).sum(axis=0)
-candidate = (place <= min(100, len(raw.words) // 10)).any(axis=1) & (frequency >= 5)
+candidate = (place <= min(100, len(raw.words) // 10)).any(axis=1) & (frequency >= max(5, once.sum() / 50))
 generic = (candidate & (metrics.breadth >= 0.75 * by_chance)).to_numpy()
 removed = generic | raw.stems.isin(stems_of(listed.remove, language))
 removed &= ~raw.stems.isin(stems_of(listed.keep, language))
@@ -191,7 +192,8 @@ fold = group.map(dict(zip(dealt, np.arange(len(dealt)) % 5, strict=True))).to_nu
 # %%
 tests = [scored & (fold == i) for i in range(5)]
 trains = [described & ~echoes(raw.used, courses.description, described & (fold == i)) for i in range(5)]
-chapter.requires(all(map(np.any, tests + trains)), "It needs more courses with descriptions of their own.")
+if not all(map(np.any, tests + trains)):
+    chapter.requires(False, "It needs more courses with descriptions of their own.")
 
 
 # %%
@@ -207,7 +209,7 @@ def score(model: WordModel, test: np.ndarray, vectors: np.ndarray = space.unit) 
 
 # %%
 rarity = -np.log2(np.maximum(bags.used[scored].sum(axis=0), 1) / scored.sum())
-stops = chapter.by_effort(quick=[1, 3, 6, 12], standard=[1, 3, 6, 12, 20, 30, 45])
+stops = chapter.by_effort(quick=[1, 3, 6, 12], standard=[1, 3, 6, 12, 20, 30])
 training = enumerate(islice(epochs(space.unit[trains[0]], bags.used[trains[0]], 0.5), max(stops)), start=1)
 guesses = {n: top(model.probabilities(space.unit[tests[0]])) for n, model in training if n in stops}
 curve = pd.DataFrame(
@@ -405,7 +407,7 @@ table(pd.DataFrame(map(difference, [a, b, c, d], [b, a, d, c])), "Differences of
 table(pd.DataFrame(targets(tiny.used, bias=0.5).toarray(), texts, tiny.words).iloc[[1]])
 
 # %% [markdown] tags=["solution"]
-# The weights are $1/\sqrt{2}$ for "cells", 1 for "genes" and $1/2$ for "survey", and their sum is 2.21.
+# The weights are $1/\sqrt{2}$ for "cells", 1 for "genes" and $1/2$ for "survey".
 
 # %% [markdown]
 # **Exercise 2.** Search by topic. Take the word that is most often a course's first topic, and find the

@@ -21,6 +21,7 @@ def choose_pairs(relations: pd.DataFrame, most: int = MOST_PAIRS, seed: int = 0)
     pairs = pairs[(pairs.kind != "topical") | (pairs.group != "")]
     key = ["kind", "group", "course_a", "course_b"]
     pairs = pairs.drop_duplicates(key).sort_values(key, ignore_index=True)
+    pairs = pairs[pairs.duplicated(["kind", "group"], keep=False)]  # a lone pair makes no equation
     drawn = pairs.sample(frac=1, random_state=seed).groupby("kind").cumcount().sort_index() < most
     return pairs[drawn | (pairs.kind == "topical")].reset_index(drop=True)
 

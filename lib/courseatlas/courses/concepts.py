@@ -47,14 +47,17 @@ def families(courses: pd.DataFrame, sets: pd.DataFrame) -> np.ndarray:
     return components(links)["course " + courses.index].to_numpy()
 
 
-def lowest_level(levels: pd.Series) -> str | None:
-    """The level that is named as lower-division, or else has the smallest number; None if neither tells."""
-    names = pd.Series(sorted(set(levels) - {""}), dtype=str)
-    named = names[names.str.contains(r"lower|intro|first|fresh|foundation|^ld$", case=False)]
-    numbers = names.str.extract(r"(\d+)")[0].dropna().astype(float)
-    if len(names) < 2 or (named.empty and len(numbers) < 2):
-        return None
-    return named.iloc[0] if len(named) else names[numbers.idxmin()]
+def lower_levels(levels: pd.Series) -> list[str]:
+    """The levels named as lower-division, or else the lowest-numbered ones that hold a tenth of the courses.
+
+    Empty if neither names nor numbers tell, or if no other level would be left.
+    """
+    shares = levels[levels != ""].value_counts(normalize=True).sort_index()
+    lower = shares.index[shares.index.str.contains(r"lower|intro|first|fresh|foundation|^ld$", case=False)]
+    numbers = shares.index.to_series().str.extract(r"(\d+)")[0].dropna().astype(float).sort_values()
+    if lower.empty and len(numbers) > 1:
+        lower = numbers.index[shares[numbers.index].cumsum().shift(fill_value=0) < 0.1]
+    return list(lower) if len(lower) < len(shares) else []
 
 
 def over_groups(scores: pd.Series | pd.DataFrame, groups: pd.Series, seed: int = 0) -> Estimate:

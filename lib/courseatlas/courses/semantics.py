@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 import pandas as pd
@@ -27,30 +27,31 @@ class WordModel:
 
 
 def targets(used: csr_array, bias: float) -> csr_array:
-    """Each word weighs (courses that use it) ** -bias; each course's weights sum to 1."""
-    weighted = used * np.maximum(used.sum(axis=0), 1) ** -np.float32(bias)
-    return csr_array(weighted / np.maximum(weighted.sum(axis=1), 1e-12)[:, None], dtype=np.float32)
+    """The bags, with each word weighing (courses that use it) ** -bias."""
+    return csr_array(used * np.maximum(used.sum(axis=0), 1) ** -float(bias), dtype=np.float32)
 
 
-def epochs(vectors: np.ndarray, used: csr_array, bias: float, penalty: float = 0.003) -> Iterator[WordModel]:
+def epochs(vectors: np.ndarray, used: csr_array, bias: float, penalty: float = 0.03) -> Iterator[WordModel]:
     """The model after each pass over the courses, all of which have a word.
 
     It minimizes the summed cross-entropy plus penalty / 2 times the squared weights, by Adam.
     """
     wanted = targets(used, bias)
+    wanted /= wanted.sum() / len(vectors)  # so that the penalty means the same at any bias
     inputs = np.column_stack([vectors, np.ones(len(vectors))]).astype(np.float32)
-    observed = (wanted.T @ inputs).T
+    observed, weighted = (wanted.T @ inputs).T, inputs.T * wanted.sum(axis=1)
     weights = np.zeros(observed.shape, dtype=np.float32)
     weights[-1] = np.log(observed[-1] + 1e-20)  # start from the words' overall shares
-    mean, square, step = np.zeros_like(weights), np.zeros_like(weights), 0
-    while step := step + 1:
-        gradient = inputs.T @ WordModel(weights[:-1], weights[-1]).probabilities(vectors) - observed
+    mean, square = np.zeros_like(weights), np.zeros_like(weights)
+    for step in count(1):
+        gradient = weighted @ WordModel(weights[:-1], weights[-1]).probabilities(vectors) - observed
         gradient[:-1] += penalty * weights[:-1]
         mean += 0.2 * (gradient - mean)
         square += 0.01 * (gradient**2 - square)
         # One step size per word, not per weight, so that turning the space changes nothing.
         size = np.sqrt(square.sum(axis=0) / (1 - 0.99**step)) + 1e-6
-        weights = weights - mean / (1 - 0.8**step) / size
+        rate = 1.5 / (1 + step / 12)
+        weights = weights - rate * mean / (1 - 0.8**step) / size
         yield WordModel(weights[:-1], weights[-1])
 
 

@@ -111,10 +111,11 @@ def make_bags(
 ) -> Bags:
     """Bags of the `most` common words that `fewest` different texts use. `keep` overrules the stop words."""
     rows, distinct = pd.factorize(pd.Series(list(texts), dtype=str))
-    stops = stop_words(language) - {word.lower() for word in keep}
+    unspaced = language in {"chinese", "japanese", "thai"}
+    stops = stop_words(language) | (stop_words("english") if unspaced else set())
+    stops -= {word.lower() for word in keep}
     tokens = [tokenize(text, language, stops) for text in distinct]
     # Without spaces the first round has to find the words themselves, which are looser than phrases.
-    unspaced = language in {"chinese", "japanese", "thai"}
     for threshold in (0.25, 0.5) if unspaced else (0.55, 0.55):
         tokens = join_phrases(tokens, 4, threshold)
     tokens = [[(stem, form) for stem, form in text if len(form) > 1 and form not in stops] for text in tokens]
