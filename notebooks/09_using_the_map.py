@@ -33,6 +33,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from matplotlib.ticker import LogLocator
 
 from courseatlas.chapter import open_chapter
 from courseatlas.courses.embedding import train
@@ -183,6 +184,7 @@ table(clues.assign(likeness=clues @ [1, 1, -0.5]), caption="Two made-up rivals t
 # We choose $t$ and $s$ on chapter 2's validation sets. Two leaks need closing first. A description may say
 # "credit is not given for both", so sentences that name a course are dropped. And where equivalence was
 # *defined* by equal descriptions, text would be marking its own work, so there it is not used at all.
+# We also drop boilerplate that many departments repeat, and the catch-all text of special topics.
 
 # %%
 likeness = Likeness(
@@ -235,7 +237,7 @@ chapter.record("overlap_recall", estimate[0], estimate[1:])
 # ## Transfer credit
 
 # %%
-chapter.needs(len(courses) >= 30, "Aligning two spaces needs 30 courses or more.")
+chapter.resume()
 
 # %% [markdown]
 # Two institutions' vectors cannot be compared directly, because training gives each space its own arbitrary
@@ -258,7 +260,7 @@ here, there = np.array([[1, 0], [0, 1]]), np.array([[0, 1], [-1, 0]])
 # We have only one institution, so we make two: split the students at random and train on each half. We reveal
 # a tenth of the courses as known pairs, and look for each of the others among five candidates.
 
-# %%
+# %% tags=["nbval-ignore-output"]
 half = np.random.default_rng(seed).random(enrollments.student.max() + 1)[enrollments.student] < 0.5
 ours, theirs = train(enrollments[half], seed=seed), train(enrollments[~half], seed=seed + 1)
 matched = trial(ours, theirs, share=0.1, seed=seed)
@@ -297,15 +299,19 @@ table(load_matrix(tiny.astype({"course": "category"}), pd.Series({"X": "Physics"
 # %% [markdown]
 # Had we shown both Biology and Chemistry, anyone could work out $100 - 70 - 27 = 3$. So whenever the hidden
 # remainder would be a small group, the smallest safe cell is withheld with it. We also print no totals by
-# major, and a withheld cell looks just like an empty one. Now the real matrix:
+# major, and a withheld cell looks just like an empty one. The real matrix goes to
+# `tables/course_load.csv`.
 
 # %%
 load = load_matrix(enrollments, courses.department, settings.privacy_threshold)
 chapter.save("course_load", load)
 chapter.export("course_load", load)
 
+# %% [markdown]
+# ## The load at a glance
+
 # %%
-chapter.needs(load is not None and len(load) > 0, "No cell of the course load matrix can be shown.")
+chapter.needs(load is not None and len(homes(load, courses)), "This needs majors large enough to show.")
 
 # %% [markdown]
 # A major's **home** is the department with its name or subject, or else the one where it enrolls most. With
@@ -315,10 +321,13 @@ chapter.needs(load is not None and len(load) > 0, "No cell of the course load ma
 grid = load.pivot(index="major", columns="department", values="enrollments")
 home = homes(load, courses).reindex(grid.sum(axis=1).nlargest(15).index).dropna().sort_values()
 grid = grid.reindex(index=home.index, columns=[*dict.fromkeys([*home, *grid.sum().nlargest(12).index])])
+grid = grid.rename(index=lambda name: name[:28], columns=lambda name: name[:28])
+
+# %%
 plt.figure(figsize=(8, 6))
-sns.heatmap(
-    grid, cmap="crest", norm="log", xticklabels=True, yticklabels=True, cbar_kws={"label": "enrollments"}
-)
+scale = {"label": "enrollments", "format": "{x:,.0f}", "ticks": LogLocator(subs=(1, 2, 5))}
+sns.heatmap(grid, cmap="crest", norm="log", xticklabels=True, yticklabels=True, cbar_kws=scale)
+plt.gcf().axes[-1].minorticks_off()
 alt = "A heat map with a row per major and a column per department."
 chapter.figure("course_load", "Where the largest majors enroll. White cells are empty or withheld.", alt)
 
@@ -357,13 +366,11 @@ chapter.resume()
 # %% [markdown]
 # ## Exercises
 #
-# **Exercise 1.** Known pairs take work to establish. Repeat the transfer trial on two halves of the students
-# with 3% and with 30% of the courses known. Where does refining help most?
+# **Exercise 1.** Known pairs take work to establish. Repeat the transfer trial with 3% and with 30% of the
+# courses known. Where does refining help most?
 
-# %% tags=["solution"]
-odd = enrollments.student % 2 == 1
-first, second = train(enrollments[odd]), train(enrollments[~odd], seed=1)
-table(pd.DataFrame({f"{share:.0%} known": trial(first, second, share).mean() for share in (0.03, 0.3)}))
+# %% tags=["solution", "nbval-ignore-output"]
+table(pd.DataFrame({f"{share:.0%} known": trial(ours, theirs, share).mean() for share in (0.03, 0.3)}))
 
 # %% [markdown]
 # **Exercise 2.** Make the overlap list from the cosine alone. How many of its pairs are on the chapter's

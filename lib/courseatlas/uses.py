@@ -52,7 +52,7 @@ def brief(folder: str | Path, department: str) -> str:
 def known_pairs(path: Path) -> pd.DataFrame:
     if not path.is_file():
         raise AtlasError(f"There is no file {path}. It should list known pairs, as course_a and course_b.")
-    source = Source(file=path.name, constants={"kind": "equivalent"})
+    source = Source.model_validate({"file": path.name, "constants": {"kind": "equivalent"}})
     with reading(path):
         parts = list(TableFile("relations", ["kind", "course_a", "course_b"], source, path).rows())
     return pd.concat(parts) if parts else pd.DataFrame(columns=["course_a", "course_b"])

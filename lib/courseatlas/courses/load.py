@@ -20,7 +20,7 @@ def load_matrix(rows: pd.DataFrame, departments: pd.Series, threshold: int) -> p
     safe = rows[~small].groupby(cell).size().rename("enrollments").reset_index()
     safe = safe.sort_values("enrollments", ascending=False, kind="stable", ignore_index=True)
     cover = safe.department.isin(left.index[left < threshold]) & ~safe.department.duplicated(keep="last")
-    return safe[~cover].reset_index(drop=True)
+    return safe[~cover & (safe.department != "")].reset_index(drop=True)
 
 
 def homes(load: pd.DataFrame, courses: pd.DataFrame) -> pd.Series:

@@ -1,6 +1,5 @@
 """Courses that look like the same course, by who takes them and by what they say."""
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -23,20 +22,24 @@ CHOICES: dict[str, list[Weights]] = {
     "text": [(0, 1, 0)],
     "both": [(1, text, -apart) for text in (1, 0.3, 3) for apart in (0.5, 0, 1)],
 }
-CODE = re.compile(r"\b[A-Z][A-Za-z]+[ _-]?[A-Z]{0,2}\d")
+CODE = r"\b[A-Z][A-Za-z]+[ _-]?[A-Z]{0,2}\d"
 
 
 def text_vectors(courses: pd.DataFrame, language: str) -> sparse.csr_array | None:
-    """TF-IDF of titles and descriptions, without sentences that name a course: those give the answer away."""
+    """TF-IDF of the words and word pairs in titles and descriptions."""
     stops = stop_words(language)
+    texts = courses.title.mask(courses.title == courses.listing, "") + "\n" + courses.description
+    sentences = texts.str.split(r"(?<=[.;])\s|\n", regex=True).explode().astype(str)
+    spread = courses.department[sentences.index].groupby(sentences.to_numpy()).transform("nunique")
+    # A sentence that names a course gives the answer away. Boilerplate and special topics' text say nothing.
+    own = (courses.listing == courses.index)[sentences.index]
+    sentences = sentences.where(own & (spread <= 4) & ~sentences.str.contains(CODE), "")
 
     def terms(text: str) -> list[str]:
-        sentences = [sentence for sentence in re.split(r"(?<=[.;])\s|\n", text) if not CODE.search(sentence)]
-        stems = [stem for stem, _ in tokenize(" . ".join(sentences), language, stops)]
+        stems = [stem for stem, _ in tokenize(text, language, stops)]
         return [*filter(None, stems), *(f"{a} {b}" for a, b in pairwise(stems) if a and b)]
 
-    texts = courses.title.mask(courses.title == courses.listing, "") + "\n" + courses.description
-    bags = [terms(text) for text in texts]
+    bags = [terms(text) for text in sentences.groupby(level=0, sort=False).agg(" . ".join)]
     return TfidfVectorizer(analyzer=list, dtype=np.float32).fit_transform(bags) if any(bags) else None
 
 
@@ -63,7 +66,7 @@ class Likeness:
         pairs = sets.merge(sets, on="set", suffixes=("", "_b")).query("course != course_b")
         a, b, places = self.space.rows(pairs.course), self.space.rows(pairs.course_b), np.zeros(len(pairs))
         for part, evidence in self.evidence(a):
-            scores, row = evidence @ np.float32(weights), np.arange(len(evidence))
+            scores, row = evidence @ np.array(weights, np.float32), np.arange(len(evidence))
             scores[row, a[part]] = -np.inf
             places[part] = (scores >= scores[row, b[part], None] - 1e-6).sum(axis=1)
         return pd.Series(places, index=pairs.set)
@@ -83,12 +86,13 @@ class Likeness:
         """Unlisted pairs in different departments, each among the other's k most alike, likeliest first."""
         family, found = families(self.courses, sets), []
         for part, evidence in self.evidence(np.arange(len(family))):
-            scores = np.where(family[part, None] == family, -np.inf, evidence @ np.float32(weights))
+            scores = evidence @ np.array(weights, np.float32)
+            np.fill_diagonal(scores[:, part], -np.inf)
             b = top(scores, k)
             row, b = np.arange(len(b)).repeat(b.shape[1]), b.ravel()
             shown = {"cosine": evidence[row, b, 0], "text": evidence[row, b, 1], "score": scores[row, b]}
             found.append(pd.DataFrame({"a": row + part.start, "b": b, **shown}))
-        pairs = pd.concat(found).query("score > 0")
+        pairs = pd.concat(found).query("score > 0").loc[lambda p: family[p.a] != family[p.b]]
         pairs = pairs.query("a < b").merge(pairs[["b", "a"]].set_axis(["a", "b"], axis=1))
         pairs = pairs.sort_values("score", ascending=False, kind="stable", ignore_index=True)
         named = self.courses[["title", "department"]].reset_index()

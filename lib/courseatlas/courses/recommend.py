@@ -172,6 +172,6 @@ def simple_methods(reading: Reading) -> dict[str, np.ndarray]:
 def shortlist(reading: Reading, closed: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
     """Each student's best open courses by a fixed blend, in order, and their features."""
     parts = [reading.score("ridge", "slow"), reading.score("forward", "fast"), reading.score("EASE", "all")]
-    blend = 4 * parts[0] + parts[1] + parts[2]
+    blend = 4 * parts[0] + parts[1] + parts[2] + 1e-7 * reading.signals.traits[:, 3]  # ties go to the popular
     candidates = top(np.where(closed, -np.inf, blend), length)
     return candidates, reading.features(candidates, [blend, *parts])

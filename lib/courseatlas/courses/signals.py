@@ -104,7 +104,7 @@ class Signals:
         # When in a history each course is taken, and whether it ran in each of the last three terms.
         timing = [after == 0, (after + 0.5) / length, np.log(length - after)]
         traits = [(np.bincount(course, t, size) + 5 * t.mean()) / (self.popularity + 5) for t in timing]
-        counts = [self.popularity]
+        counts: list[np.ndarray] = [self.popularity]
         counts += [
             np.bincount(course[term == term.max() - ago], minlength=size) for ago in range(3 * calendar)
         ]

@@ -14,6 +14,7 @@ from courseatlas.courses.space import Space
 from courseatlas.publishing.style import GREY, PALETTE
 
 SHOWN = 8
+AROUND = [reach * np.array([np.cos(turn), -np.sin(turn)]) for reach in (12, 22) for turn in range(1, 8)]
 WITHHELD = "Small groups are left out, with any group that would give one away, so these are not totals."
 
 
@@ -26,18 +27,18 @@ def dots(points: np.ndarray, color: str, width: int) -> str:
 
 def framed(points: np.ndarray, around: np.ndarray, least: float = 1e-9) -> np.ndarray:
     middle = (around.min(axis=0) + around.max(axis=0)) / 2
-    return 100 + (points - middle) * 165 / max(np.ptp(around, axis=0).max(), least)
+    return 100 + (points - middle) * 160 / max(np.ptp(around, axis=0).max(), least)
 
 
 def maps(whole: np.ndarray, backdrop: str, own: np.ndarray, titles: list[str]) -> str:
     """The whole map and a close-up of the courses in `own`, whose first few rows are numbered."""
     close = framed(whole, whole[own[:SHOWN]], least=8)
     numbers, spots = "", list[np.ndarray]()
-    for number, spot in enumerate(close[own[:SHOWN]] + (3, -3), 1):
-        while any((abs(spot - other) < (8, 11)).all() for other in spots):
-            spot = spot + (8, 0)
-        spots.append(spot)
-        numbers += f'<text x="{spot[0]:.0f}" y="{spot[1]:.0f}">{number}</text>'
+    for number, dot in enumerate(close[own[:SHOWN]], 1):
+        free = (dot + step for step in AROUND if all(np.hypot(*(dot + step - other)) > 11 for other in spots))
+        spots.append(spot := next(free, dot))
+        numbers += f'<path d="M{dot[0]:.0f} {dot[1]:.0f}L{spot[0]:.0f} {spot[1]:.0f}" stroke="#222"/>'
+        numbers += f'<text x="{spot[0]:.0f}" y="{spot[1] + 4:.0f}">{number}</text>'
     drawings = {
         "The whole map": backdrop + dots(whole[own], PALETTE[0], 4),
         "A close-up of the largest courses": dots(close, GREY, 3) + dots(close[own], PALETTE[0], 5) + numbers,
