@@ -310,7 +310,8 @@ chapter.record("r2_kappa", r2[0], r2[1:])
 # vanished from the second log near day 17. To the tree, every learner looked like one who had given up. With
 # lectures alone, kappa came back to 0.56.
 #
-# Such a change between offerings is called **drift**. Here is ours, beside how much the tree leans on each resource.
+# Such a change between offerings is called **drift**. Here is ours, beside how much the tree leans on each
+# resource.
 
 # %%
 owner = [name.rpartition(": ")[0] for name in x.columns]
@@ -418,7 +419,8 @@ chapter.resume()
 #
 # ## Exercises
 #
-# **Exercise 1.** A learner's weeks read `1101100`. Count the 2-grams by hand, then check. Why must they add up to six?
+# **Exercise 1.** A learner's weeks read `1101100`. Count the 2-grams by hand, then check. Why must they add up
+# to six?
 
 # %% tags=["solution"]
 weeks = np.array([[1, 1, 0, 1, 1, 0, 0]])

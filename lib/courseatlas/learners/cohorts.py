@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-SUBMISSION_COLUMNS = ["offering", "learner", "assessment", "day", "mark", "returned"]
+
+def no_submissions() -> pd.DataFrame:
+    return pd.DataFrame(columns=["offering", "learner", "assessment"]).assign(day=0.0, mark=0.0, returned=0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,7 +16,7 @@ class Cohort:
     days: int
     learners: pd.Index
     events: pd.DataFrame
-    submissions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    submissions: pd.DataFrame = field(default_factory=no_submissions)
 
     @property
     def logged(self) -> bool:
@@ -35,8 +37,7 @@ def cohorts_at(
 ) -> dict[str, Cohort]:
     """For each offering, the learners enrolled at the end of the week and what was known of them."""
     days = 7 * week
-    work = pd.DataFrame(columns=SUBMISSION_COLUMNS) if submissions is None else submissions
-    work = work.astype({"day": float, "mark": float})
+    work = no_submissions() if submissions is None else submissions
     work = work.assign(mark=work["mark"].where(work["returned"] < days)).drop(columns="returned")
 
     def known(table: pd.DataFrame, offering: str, learners: pd.Index) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """Plain facts on which a learner trails the class. They describe the learner's data, not the model."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -18,7 +20,11 @@ def trailing(values: pd.Series, wording: str, sign: int = 1) -> pd.DataFrame:
 
 def reasons(cohort: Cohort) -> pd.Series:
     """Up to three facts for each learner, first those that the fewest classmates share."""
-    opened, (day, mark), idle = openings(cohort), gradebook(cohort), idle_days(cohort)
+    opened, (day, mark) = openings(cohort), gradebook(cohort)
+    # Handing in work is activity too, whether or not the log shows it.
+    acts = [rows[["learner", "day"]].assign(count=1) for rows in (cohort.events, cohort.submissions)]
+    cohort = replace(cohort, events=pd.concat(acts))
+    idle = idle_days(cohort)
     unseen = idle.index[np.isinf(idle)]
     core = opened[opened["share"] > 0.5]
     items = core.groupby("learner").size().reindex(cohort.learners, fill_value=0)
