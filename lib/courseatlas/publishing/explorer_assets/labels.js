@@ -2,7 +2,7 @@
 // Positions are pixels on the whole zoomed sheet, so panning moves no label relative to its course.
 
 const SUBJECT_ZOOM = 1.4;
-const TITLE_ZOOM = 3;
+const titleZoom = () => Math.max(3, Math.sqrt(atlas.all.length / 150)); // About 150 courses are then in view.
 // Spots to try, as steps across and down from the course.
 const OVER = [[0, 0], [0, -1], [0, 1]];
 const BESIDE = [[1, 0], [-1, 0], [0, -1], [0, 1], [0.9, -1], [-0.9, 1]];
@@ -79,7 +79,7 @@ function placeLabels({ layout, named, lit, selected }, zoom, scale, radius, area
   const byDivision = layout.divisions.length && (zoom < SUBJECT_ZOOM || !layout.subjects.length);
   const groups = byDivision ? layout.divisions : layout.subjects;
   for (const [name, course] of groups) place(name, course, byDivision ? "division" : "subject", OVER);
-  if (zoom >= TITLE_ZOOM || !groups.length) {
+  if (zoom >= titleZoom() || !groups.length) {
     const courses = atlas.largestFirst.filter((course) => within(course) && (!lit || lit.has(course)));
     for (const course of courses) marks.add(markBox(course));
     for (const course of courses) if (!named.includes(course)) place(title(course), course, "title", BESIDE, marks);

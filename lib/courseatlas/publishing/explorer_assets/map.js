@@ -4,7 +4,7 @@ const canvas = document.getElementById("map");
 const pen = canvas.getContext("2d");
 const PAPER = "#fbfbf9";
 const MAX_ZOOM = 200;
-const MOST_TINTED = 1500; // A small map gets a pale ground under its marks; a large one is dense enough.
+const SMALL_MAP = 1500; // A small map gets a pale ground under its marks; a large one is dense enough.
 
 /** What to paint; app.js fills it in. `lit` courses keep their color, and `named` ones always get a title. */
 const scene = { layout: null, coloring: null, lit: null, named: [], selected: undefined, lines: [], outline: [] };
@@ -40,7 +40,7 @@ const toScreen = (x, y) => [stage.width / 2 + (x - view.x) * scale(), stage.heig
 const toLayout = (x, y) => [view.x + (x - stage.width / 2) / scale(), view.y + (y - stage.height / 2) / scale()];
 const screenPoint = (course) => toScreen(scene.layout.x[course], scene.layout.y[course]);
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
-const markRadius = () => clamp((scale(1) / Math.sqrt(atlas.all.length) / 11) * view.zoom ** 0.35, 1.8, 5.5);
+const markRadius = () => Math.min(5.5, Math.max(1.8, scale(1) / Math.sqrt(atlas.all.length) / 11) * view.zoom ** 0.35);
 
 function courseNear(x, y, reach) {
   const [atX, atY] = toLayout(x, y);
@@ -97,7 +97,7 @@ function paint() {
   Object.assign(pen, { fillStyle: PAPER, lineJoin: "round", textAlign: "center", textBaseline: "middle" });
   pen.fillRect(0, 0, stage.width, stage.height);
   if (scene.layout.axes) paintGrid();
-  else if (!scene.lit && atlas.all.length <= MOST_TINTED) paintMarks(atlas.all, (course) => tint(scene.coloring.marks[course]), 4);
+  else if (!scene.lit && atlas.all.length <= SMALL_MAP) paintMarks(atlas.all, (course) => tint(scene.coloring.marks[course]), 4);
   for (const ends of scene.lines) stroke(ends.map(screenPoint), "#0b5c9466");
   if (scene.lit) paintMarks(atlas.all.filter((course) => !scene.lit.has(course)), () => FADED);
   paintMarks(scene.lit ?? atlas.all, (course) => scene.coloring.marks[course]);
@@ -130,9 +130,13 @@ function paintMarks(courses, markOf, enlarged = 1) {
     if (x < -radius || y < -radius || x > stage.width + radius || y > stage.height + radius) continue;
     const mark = markOf(course);
     if (mark.color !== color) pen.fillStyle = color = mark.color;
-    pen.beginPath();
-    trace(pen, mark.shape, x, y, radius);
-    pen.fill();
+    // Too small to show a shape, and there are thousands: squares are much quicker to fill.
+    if (radius < 2.3 && atlas.all.length > SMALL_MAP) pen.fillRect(x - 0.85 * radius, y - 0.85 * radius, 1.7 * radius, 1.7 * radius);
+    else {
+      pen.beginPath();
+      trace(pen, mark.shape, x, y, radius);
+      pen.fill();
+    }
   }
 }
 
