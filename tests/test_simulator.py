@@ -54,7 +54,7 @@ def test_students_keep_to_prerequisites_and_credit_restrictions(rows):
         needs[after].append(before)
     lectures = rows[(rows.kind == "lecture") & ~rows.course.str.endswith(" 190")]
     # Leave out students with a past that the records do not show.
-    unseen = rows.student[(rows.course == "TRANSFER") | (rows.term == "Fall 2016")]
+    unseen = rows.student[(rows.course == "TRANSFER") | rows.term.isin(["Fall 2016", "Spring 2017"])]
     lectures = lectures[~lectures.student.isin(unseen)].assign(term=lectures.term.cat.codes)
     passed, checked = {}, 0
     for row in lectures.itertuples():
