@@ -74,8 +74,8 @@ def test_reasons_by_hand():
         "a": "",
         "b": "average mark 40; the class median is 70",
         "c": "",
-        "d": "handed in 0 of 1 assessments that most of the class did; the class median is 1"
-        " | no activity for 12 days; the class median is 2"
+        "d": "no activity for 12 days; the class median is 2"
+        " | handed in 0 of 1 assessments that most of the class did; the class median is 1"
         " | active on 1 of the last 14 days; the class median is 4",
         "e": "opened 0 of 2 items that most of the class opened; the class median is 2"
         " | no activity for 10 days; the class median is 2"
