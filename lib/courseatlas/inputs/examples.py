@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from platformdirs import user_cache_dir
+
 from courseatlas import SHIPPED, AtlasError
 from courseatlas.inputs.settings import Settings, load_settings
 from courseatlas.inputs.store import code_hash, digest, file_hash, made_once
@@ -11,11 +13,7 @@ EXAMPLES = ["campus", "nottingham", "xuetangx", "oulad"]
 
 
 def user_cache() -> Path:
-    if chosen := os.environ.get("COURSEATLAS_CACHE"):
-        return Path(chosen).expanduser().resolve()
-    import pooch
-
-    return Path(pooch.os_cache("courseatlas"))
+    return Path(os.environ.get("COURSEATLAS_CACHE") or user_cache_dir("courseatlas")).expanduser().resolve()
 
 
 def locate(name_or_path: str) -> tuple[Settings, Path]:

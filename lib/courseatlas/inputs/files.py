@@ -4,10 +4,11 @@ import csv
 import gzip
 import io
 import json
+import math
 import re
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -16,7 +17,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 import pyarrow.parquet as pq
+from python_calamine import CalamineError, CalamineWorkbook
 
 from courseatlas import AtlasError
 from courseatlas.inputs.settings import Source
@@ -24,27 +27,27 @@ from courseatlas.inputs.settings import Source
 BATCH_ROWS = 500_000
 BATCH_BYTES = 1 << 24
 HEADER_SEARCH_ROWS = 50
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 Score = Callable[[list[str]], int]  # how many of the wanted columns a row names
 
 
 class Grid(NamedTuple):
-    """`read(columns)` yields those columns, by position, indexed by line. Rows left out are wholly blank."""
+    """`read(columns)` yields those columns, by position, as categories indexed by line."""
 
     header: list[str]
     read: Callable[[list[int]], Iterator[pd.DataFrame]]
 
 
 def plain(name: str) -> str:
-    """A name without its case, spacing and punctuation."""
-    return re.sub(r"[\W_]", "", name).casefold()
+    """A name without its case, spacing and punctuation, or the `value.` of Canvas's exports."""
+    return re.sub(r"^value\.|[\W_]", "", name).casefold()
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Name the file in a library's error, but leave out its text, which may quote a person's row."""
-    from python_calamine import CalamineError
-
     try:
         yield
     except (UnicodeError, LookupError):
@@ -61,26 +64,26 @@ def open_bytes(path: Path) -> IO[bytes]:
     return gzip.open(path) if zipped else path.open("rb")  # type: ignore[return-value]
 
 
-def open_grid(path: Path, source: Source, score: Score) -> Grid:
+def open_grid(path: Path, source: Source, score: Score, expected: Iterable[str] = ()) -> Grid:
     from charset_normalizer import from_bytes
 
     with open_bytes(path) as file:
         head = file.read(BATCH_BYTES)
     if head.startswith(b"PAR1"):
         return parquet_grid(path)
-    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if head.startswith(WORKBOOKS):
         return workbook_grid(path, source.sheet, score)
     if len(head) == BATCH_BYTES:
         head = head[: head.rfind(b"\n")]
-    guess = from_bytes(
-        head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False
-    )
-    encoding = source.encoding or getattr(guess.best(), "encoding", "utf_8")
+    fits = from_bytes(head, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
+    # Nearly any bytes are valid cp1252, so the order decides and not the library's ranking.
+    possible = [name for name in ENCODINGS if any(name in fit.could_be_from_charset for fit in fits)]
+    encoding = source.encoding or [*possible, "utf_8"][0]
     text = head[: 1 << 20].decode(encoding, "ignore").lstrip("\ufeff")
     if not text.strip():
         raise AtlasError(f"{path.name} is empty.")
-    if re.match(r'\s*(\[\s*|[^{\n",;\t]*(,\d{3} [^{\n]*)?)\{\s*"', text):
-        return json_grid(path, encoding)
+    if re.match(r'\s*([\s\[]*|[^{\n",;\t]*(,\d{3} [^{\n]*)?)\{\s*"', text):
+        return json_grid(path, encoding, text, list(expected))
     return delimited_grid(path, encoding, text, score)
 
 
@@ -91,22 +94,29 @@ def header_row(rows: list[list[str]], score: Score) -> int:
     )
 
 
-def as_text(column: pa.Array) -> pa.Array:
-    if pa.types.is_floating(column.type):  # ids are often stored as floats: 1e+10 must read 10000000000
-        column = pc.if_else(pc.is_finite(column), column, None)
-        if pc.all(pc.equal(pc.floor(column), column)).as_py():
-            column = column.cast(pa.int64(), safe=False)
-    return column.cast(pa.large_string()).fill_null("")
+def as_text(column: pa.Array) -> pd.Categorical:
+    """Trimmed text. Working on distinct values, here and later, is what makes large files quick."""
+    encoded = pc.dictionary_encode(column)
+    distinct = encoded.dictionary
+    if pa.types.is_floating(distinct.type):  # ids are often stored as floats: 1e+10 must read 10000000000
+        whole = distinct.cast(pa.int64(), safe=False)
+        texts = pc.if_else(pc.is_nan(distinct), "", distinct.cast(pa.string()))
+        distinct = pc.if_else(pc.equal(pc.floor(distinct), distinct), whole.cast(pa.string()), texts)
+    texts = pc.utf8_trim(distinct.cast(pa.string()).fill_null(""), " \t\r\n\xa0\ufeff\u200b\u3000")
+    texts = pc.utf8_normalize(texts, "NFC")
+    codes, texts = pd.factorize(pd.array(pa.concat_arrays([texts, pa.array([""])]), dtype="str"))
+    return pd.Categorical.from_codes(
+        codes[encoded.indices.cast(pa.int32()).fill_null(-1)], texts, validate=False
+    )
 
 
 def frame(batch: pa.RecordBatch, columns: list[int], lines: np.ndarray) -> pd.DataFrame:
-    """Some of a batch's columns as trimmed text, without the rows that are blank in every column."""
-    cells = {i: pc.utf8_trim(as_text(batch[i]), " \t\r\n\xa0\ufeff\u200b\u3000") for i in columns}
-    rows = pd.DataFrame({i: pd.array(cell, dtype="str") for i, cell in cells.items()}, index=lines)
+    """Some of a batch's columns, without the rows that are blank in every column."""
+    rows = pd.DataFrame({i: as_text(batch[i]) for i in columns}, index=lines)
     blank = np.ones(len(rows), bool)
     for i in [*columns, *range(batch.num_columns)]:
         if blank.any() and not pa.types.is_nested(batch[i].type):
-            blank &= np.asarray(pc.equal(pc.utf8_trim_whitespace(cells.get(i, as_text(batch[i]))), ""))
+            blank &= (rows[i].array if i in rows else as_text(batch[i])) == ""
     return rows[~blank] if blank.any() else rows
 
 
@@ -120,19 +130,40 @@ def parquet_grid(path: Path) -> Grid:
 
 
 def cell_text(cell: Any) -> str:
-    return "" if cell is None else str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    if isinstance(cell, float) and not cell % 1 > 0:
+        return str(int(cell)) if math.isfinite(cell) else ""
+    return "" if cell is None else str(cell)
+
+
+def sheet_names(path: Path) -> list[str | None]:
+    """A workbook's sheets that have cells, if there is a choice."""
+    with open_bytes(path) as file:
+        if not file.read(4).startswith(WORKBOOKS):
+            return [None]
+        file.seek(0)
+        book = CalamineWorkbook.from_filelike(file)
+    names = [
+        name for name in book.sheet_names if book.get_sheet_by_name(name, load_merged_cells=False).height
+    ]
+    return list(names) if len(book.sheet_names) > 1 else [None]
+
+
+def sheet_cells(book: CalamineWorkbook, name: str, may_merge: bool) -> list[list[str]]:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=may_merge)
+    rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if may_merge else []:
+        for row in rows[top + 1 : bottom + 1]:  # a cell merged down a column speaks for each of its rows
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def workbook_grid(path: Path, sheet: str | None, score: Score) -> Grid:
-    from python_calamine import CalamineWorkbook
-
     with open_bytes(path) as file:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(file.read()))
+        book = CalamineWorkbook.from_filelike(file)
     names = [name for name in book.sheet_names if sheet is None or plain(name) == plain(sheet)]
     if not names:
         raise AtlasError(f"{path.name} has no sheet {sheet!r}, only {', '.join(book.sheet_names)}.")
-    cells = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
-    sheets = {name: [list(map(cell_text, row)) for row in rows] for name, rows in cells.items() if rows}
+    sheets = {name: rows for name in names if (rows := sheet_cells(book, name, path.suffix != ".ods"))}
     if not sheets:
         raise AtlasError(f"{path.name} is empty.")
     tops = {name: header_row(rows[:HEADER_SEARCH_ROWS], score) for name, rows in sheets.items()}
@@ -151,8 +182,6 @@ def workbook_grid(path: Path, sheet: str | None, score: Score) -> Grid:
 
 
 def delimited_grid(path: Path, encoding: str, text: str, score: Score) -> Grid:
-    import pyarrow.csv
-
     csv.field_size_limit(1 << 30)
     choices = []
     for delimiter in ",\t;|":
@@ -215,31 +244,62 @@ def delimited_grid(path: Path, encoding: str, text: str, score: Score) -> Grid:
     return Grid(header, read)
 
 
-def flatten(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
-    """Nested JSON as (dotted name, text) pairs."""
+def flatten(value: Any, name: str = "") -> Iterator[str]:
+    """The dotted names of nested JSON's values."""
     if isinstance(value, dict | list):
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from flatten(inner, f"{name}.{key}" if name else key)
+            yield from flatten(inner, f"{name}.{key}" if name else str(key))
     else:
-        yield name, cell_text(value)
+        yield name
 
 
-def json_grid(path: Path, encoding: str) -> Grid:
+def lookup(value: Any, keys: list[str]) -> Any:
+    for key in keys:
+        if isinstance(value, str) and value.startswith('{"'):  # JSON within a string
+            with suppress(ValueError):
+                value = json.loads(value)
+        if isinstance(value, dict):
+            value = value.get(key)
+        elif isinstance(value, list) and key.isdigit() and int(key) < len(value):
+            value = value[int(key)]
+        else:
+            return None
+    return value
+
+
+def unwrap(value: Any) -> list[Any]:
+    """The records in a JSON value, which may be a list of them or an xAPI page."""
+    if isinstance(value, list):
+        return [record for inner in value for record in unwrap(inner)]
+    return value.get("statements", [value]) if isinstance(value, dict) else []
+
+
+def json_grid(path: Path, encoding: str, text: str, expected: list[str]) -> Grid:
+    """`expected` are a log format's columns, which spare us reading the whole file for its keys."""
+    one_document = re.match(r"\s*(\[[\s\[]*\{|\{\s*\n)", text)
+
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         with io.TextIOWrapper(open_bytes(path), encoding) as file:
-            for line, text in enumerate(file, 1):
-                if text.strip("\ufeff \t\n[]"):
+            for line, text in enumerate([file.read()] if one_document else file, 1):
+                if text := text.strip("\ufeff \t\n"):
                     try:  # a logger may have written a prefix
-                        yield line, json.loads(text[text.index("{") :].rstrip().removesuffix(","))
-                    except ValueError:
-                        raise AtlasError(f"{path.name}, line {line}: not one whole JSON record.") from None
+                        value = json.loads(text if one_document else text[max(text.find("{"), 0) :])
+                    except json.JSONDecodeError as error:
+                        problem = f"line {line + error.lineno - 1}: not one whole JSON record"
+                        raise AtlasError(f"{path.name}, {problem}. Mend or remove that line.") from None
+                    yield from enumerate(unwrap(value), line)
 
-    header = list({name: 0 for _, record in islice(records(), 20_000) for name, _ in flatten(record)})
+    sample = islice(records(), 2000 if expected else None)
+    header = list({name: 0 for _, record in sample for name in flatten(record)})
+    header += [name for name in expected if plain(name) not in map(plain, header)]
 
     def read(columns: list[int]) -> Iterator[pd.DataFrame]:
-        stream = ((line, dict(flatten(record))) for line, record in records())
-        picked = ((line, *(flat.get(header[i], "").strip() for i in columns)) for line, flat in stream)
+        paths = [(header[i], header[i].split(".")) for i in columns]
+        picked = (
+            (line, *[cell_text(record.get(name, lookup(record, keys))).strip() for name, keys in paths])
+            for line, record in records()
+        )
         while part := list(islice(picked, BATCH_ROWS // 5)):
-            yield pd.DataFrame(part, columns=["line", *columns]).set_index("line")
+            yield pd.DataFrame(part, columns=["line", *columns]).set_index("line").astype("category")
 
     return Grid(header, read)

@@ -1,18 +1,18 @@
 """An institution: its settings and its validated tables."""
 
+import difflib
 import json
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from courseatlas import AtlasError
+from courseatlas.inputs import log
 from courseatlas.inputs.examples import locate
 from courseatlas.inputs.files import plain, reading
 from courseatlas.inputs.relations import derive_relations
@@ -51,6 +51,7 @@ class Institution:
         self.hashes: dict[str, str] = {}
         self.reports: dict[str, dict[str, Any]] = {}
         self.problems: list[str] = []
+        self.learner_column = "learner"
         self.stored: dict[str, Path] = {}
         for table in settings.sources:
             try:
@@ -59,8 +60,7 @@ class Institution:
                 self.problems += str(error).splitlines()
         self.has_events = "events" in self.stored
         self.relations_derived = settings.relations is None and "catalog" in self.stored
-        checks = ["term_names", "given_relations", "offerings", "roster", "submissions"]
-        for name in checks:
+        for name in ("term_names", "given_relations", "people", "offerings", "roster", "submissions"):
             try:
                 getattr(self, name)
             except AtlasError as error:
@@ -69,36 +69,44 @@ class Institution:
 
     def store(self, table: str, folder: Path) -> None:
         source, fields = self.settings.sources[table], self.settings.fields(table)
-        source = source.model_copy(update={"timezone": source.timezone or self.settings.timezone})
-        files, contents = find_files(table, source, folder), {}
+        zone = source.timezone or self.settings.timezone or ("UTC" if source.format else None)
+        source = source.model_copy(update={"timezone": zone})
+        files = find_files(table, source, folder)
+        contents: dict[str, Path] = {}
         for path in files:
             with reading(path):
                 twin = contents.setdefault(content_hash(path, self.cache), path)
             if twin != path and table == "events" and path.stat().st_size > 1000:
                 raise AtlasError(f"events: {path.name} is a copy of {twin.name}, and would count twice.")
-        self.hashes[table] = digest(list(contents), source.model_dump(exclude={"file"}), fields)
+        stems = [path.name for path in files] if source.format or "{file}" in str(source.columns) else []
+        self.hashes[table] = digest(list(contents), stems, source.model_dump(exclude={"file"}), fields)
 
         def make(draft: Path) -> None:
-            report = read_table(table, fields, source, files, draft / "table.parquet")
-            (draft / "report.json").write_text(json.dumps(report | survey(table, draft / "table.parquet")))
+            path = draft / "table.parquet"
+            report = read_table(table, fields, source, files, path)
+            if table == "events":
+                report["resources"] = log.survey(path)
+            if "term" in pq.read_schema(path).names:
+                report["terms"] = pq.ParquetFile(path).read(["term"])["term"].unique().to_pylist()
+            (draft / "report.json").write_text(json.dumps(report))
 
-        key = digest(self.hashes[table], code_hash("files", "formats", "institution", "tables", "values"))
-        made = made_once(self.cache / f"{table}-{key}", make)
+        code = code_hash("files", "formats", "institution", "log", "tables", "values")
+        made = made_once(self.cache / f"{table}-{digest(self.hashes[table], code)}", make)
         self.stored[table] = made / "table.parquet"
         self.reports[table] = json.loads((made / "report.json").read_text())
 
-    def load(self, table: str) -> pd.DataFrame:
-        return pq.ParquetFile(self.stored[table]).read().to_pandas()
+    def load(self, table: str, columns: list[str] | None = None, file: str = "table.parquet") -> pd.DataFrame:
+        with pq.ParquetFile(self.stored[table].with_name(file)) as stored:
+            return stored.read(columns).to_pandas()
 
     @cached_property
     def term_names(self) -> dict[str, str]:
-        terms = self.reports.get("enrollments", {}).get("terms", [""])
-        if terms == [""]:
-            return {"": ""}
-        if "" in terms:
-            fix = "Fill them in, or leave those rows out with `where:`."
-            raise AtlasError(f"enrollments: some rows have a term and some have none. {fix}")
-        return order_terms(terms, self.settings.terms, self.settings.sources["enrollments"])
+        terms = self.reports.get("enrollments", {}).get("terms")
+        return (
+            order_terms(terms, self.settings.terms, self.settings.sources["enrollments"])
+            if terms
+            else {"": ""}
+        )
 
     @cached_property
     def enrollments(self) -> pd.DataFrame | None:
@@ -129,7 +137,7 @@ class Institution:
         code = rows["department"].replace("", None).fillna(rows["subject"].replace("", None)).fillna(prefix)
         for column, field in [("department", "name"), ("division", "division"), ("college", "college")]:
             given = {key: value for key, entry in departments.items() if (value := getattr(entry, field))}
-            rows[column] = code.map(given).fillna(rows[column]).astype("str")
+            rows[column] = code.map(given).astype("str").fillna(rows[column])
         return rows
 
     @cached_property
@@ -150,16 +158,37 @@ class Institution:
         )
 
     @cached_property
+    def people(self) -> pd.DataFrame | None:
+        """The log's learners by offering, with their first and last days and whether the roster has them."""
+        if not self.has_events:
+            return None
+        rows = self.load("events", file="people.parquet").assign(listed=True)
+        if "outcomes" in self.stored:
+            roster = self.load("outcomes", ["offering", "learner"])
+            pairs = pd.Index((roster["offering"] + "\n" + roster["learner"]).unique())
+            listed = {
+                name: pairs.get_indexer(rows["offering"] + "\n" + rows[name]) >= 0
+                for name in ("learner", "alias")
+            }
+            self.learner_column = best = max(listed, key=lambda name: listed[name].sum())
+            rows = rows.assign(learner=rows[best], listed=listed[best])
+            if not rows["listed"].any():
+                ours, theirs = (", ".join(sorted(set(each["offering"]))[:3]) for each in (rows, roster))
+                shared = rows["offering"].isin(roster["offering"]).any()
+                cause = "no learner id" if shared else f"no offering ({ours} against {theirs})"
+                raise AtlasError(
+                    f"events and outcomes have {cause} in common. Map the same ids with `columns:`."
+                )
+        return rows
+
+    @cached_property
     def offerings(self) -> pd.DataFrame | None:
-        spans = self.reports.get("events", {}).get("spans", {})
-        named = [
-            *spans,
-            *(
-                name
-                for table in ("outcomes", "submissions")
-                for name in self.reports.get(table, {}).get("spans", {})
-            ),
-        ]
+        files = {"events": "people.parquet", "outcomes": "table.parquet", "submissions": "table.parquet"}
+        named = {
+            name
+            for table in files.keys() & self.stored
+            for name in self.load(table, ["offering"], files[table])["offering"].unique()
+        }
         rows = pd.DataFrame({"offering": pd.Series(dtype="str"), "place": ""})
         if "offerings" in self.stored:
             rows = distinct(self.load("offerings"), ["offering"])
@@ -170,10 +199,10 @@ class Institution:
         rows = rows.set_index("offering").drop(columns="place")
         rows = rows.reindex(pd.Index(list(dict.fromkeys([*rows.index, *sorted(named)])), name="offering"))
         rows["course"] = rows["course"].astype("str").replace("", None).fillna(rows.index.to_series())
-        firsts = pd.Series(
-            {name: first for name, (first, _) in spans.items() if first > FIRST_DATE}, dtype=float
-        )
-        rows["start"] = rows["start"].fillna(firsts)
+        if self.people is not None:  # with no start given, day 0 is the first visit of anyone on the roster
+            dated = self.people[self.people["first"] > FIRST_DATE]
+            for visitors in (dated[dated["listed"]], dated):
+                rows["start"] = rows["start"].fillna(visitors.groupby("offering")["first"].min())
         for name in ("start", "end"):  # a system's "open-ended", such as 9999-12-31, is no date
             rows[name] = pd.to_datetime((rows[name] - EPOCH).where(lambda days: days < 80_000), unit="D")
         return rows
@@ -207,14 +236,21 @@ class Institution:
         if needed not in rows:
             raise AtlasError(f"outcomes: this `target:` needs the column {needed!r}.")
         rows = with_defaults(rows, grade=np.nan, outcome="", joined=np.nan, left=np.nan)
+        outcome, listed = (
+            rows["outcome"].str.lower().str.rstrip("."),
+            {name.lower().rstrip(".") for name in target.at_risk},
+        )
         if target.at_risk:
             at_risk, known = (
-                rows["outcome"].str.lower().isin(map(str.lower, target.at_risk)),
+                outcome.isin(listed),
                 rows["outcome"] != "",
             )
         else:
             at_risk, known = rows["grade"] < target.grade_below, rows["grade"].notna()
         rows["at_risk"] = at_risk.astype("boolean").where(known)
+        for name in listed - set(outcome.unique()):
+            if close := difflib.get_close_matches(name, outcome[~at_risk].unique(), cutoff=0.8):
+                raise AtlasError(f"target.at_risk: no outcome is {name!r}; did you mean {close[0]!r}?")
         # Early withdrawals in a running offering are one class too, and are no fault.
         if rows["at_risk"].nunique() == 1 and known.groupby(rows["offering"]).mean().max() > 0.5:
             seen = (
@@ -245,76 +281,12 @@ class Institution:
         """Counts by offering, learner, resource, day and, if asked, item; of some offerings, before some day."""
         if not self.has_events:
             return None
-        path, wanted = (
-            self.stored["events"],
-            self.reports["events"]["spans"] if offerings is None else set(offerings),
-        )
-        present = pq.read_schema(path).names
-        groups = {kind.lower(): group for group, kinds in self.settings.resources.items() for kind in kinds}
-        kinds = self.reports["events"]["resources"]
-        item = ("coalesce(nullif(item, ''), resource)" if "item" in present else "resource") + " AS item,"
-        starts = self.starts[self.starts.index.isin(wanted)].rename("start").reset_index()
-        names = ["offering", "learner", "resource", *["item"] * items]
-        with connect(self.cache) as database:
-            database.register("starts", starts)
-            database.register(
-                "kinds",
-                pd.DataFrame(
-                    {"resource": kinds, "grouped": [groups.get(kind.lower(), kind) for kind in kinds]}
-                ),
-            )
-            database.read_parquet(str(path).replace("[", "[[]")).create_view("log")
-            database.execute(f"""
-                CREATE VIEW chosen AS SELECT * FROM (
-                    SELECT offering, learner, grouped AS resource, {item * items}
-                        (CASE WHEN day > {FIRST_DATE} THEN day - start ELSE day END)::INTEGER AS day,
-                        {"count" if "count" in present else "1"} AS count
-                    FROM log JOIN starts USING (offering) JOIN kinds USING (resource))
-                WHERE count > 0 AND day < {2**30 if before is None else int(before)}""")
-            # As enums the keys take a byte or four each, in the database and in the result.
-            for name in names:
-                database.execute(
-                    f"CREATE TYPE {name}_id AS ENUM (SELECT DISTINCT {name} FROM chosen ORDER BY 1)"
-                )
-            keys = ", ".join(f"{name}::{name}_id AS {name}" for name in names)
-            query = f"SELECT {keys}, day, sum(count)::INTEGER AS count FROM chosen GROUP BY ALL ORDER BY ALL"
-            rows = database.execute(query).df()
-        return rows.assign(**{name: rows[name].astype("category").cat.as_unordered() for name in names})
-
-
-def connect(cache: Path) -> Any:
-    """A database that spills to the cache rather than outgrow memory, and never downloads anything."""
-    import duckdb
-
-    config: dict[str, Any] = {
-        "memory_limit": "1500MB",
-        "temp_directory": str(cache / f"spill-{uuid4().hex}"),
-        "autoinstall_known_extensions": False,
-    }
-    database = duckdb.connect(config=config)
-    database.execute("SET enable_progress_bar = false")
-    return database
-
-
-def survey(table: str, path: Path) -> dict[str, Any]:
-    """What later opens need to know of a table without loading it."""
-    names = pq.read_schema(path).names
-    if "term" in names:
-        terms = pq.ParquetFile(path, read_dictionary=["term"]).read(["term"])["term"]
-        return {"terms": terms.unique().cast(pa.string()).to_pylist()}
-    if "learner" not in names:
-        return {}
-    with connect(path.parent) as database:
-        rows = database.read_parquet(str(path).replace("[", "[[]"))
-        spans = rows.aggregate(
-            "offering, min(day), max(day)" if "day" in names else "offering, 0, 0", "offering"
-        )
-        found = {"spans": {offering: span for offering, *span in sorted(spans.fetchall())}}
-        if table == "events":
-            return found | {
-                "resources": sorted(kind for (kind,) in rows.select("resource").distinct().fetchall())
-            }
-    return found
+        listed = {kind.lower(): group for group, kinds in self.settings.resources.items() for kind in kinds}
+        groups = {kind: listed.setdefault(kind.lower(), kind) for kind in self.reports["events"]["resources"]}
+        path, choices = self.stored["events"], (groups, self.learner_column, items)
+        folder = path.with_name(f"sums-{digest(self.starts.to_dict(), choices)}")
+        made_once(folder, lambda draft: log.write_sums(path, draft, self.starts, *choices))
+        return log.read_sums(folder, offerings, before)
 
 
 def open_institution(name_or_path: str, cache: Path) -> Institution:

@@ -9,7 +9,6 @@ from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
-import pooch
 
 from courseatlas import SHIPPED, AtlasError
 from courseatlas.inputs.store import file_hash
@@ -24,6 +23,8 @@ def fetch(name: str, url: str, sha256: str, downloads: Path) -> Path:
         if file_hash(copy) != sha256:
             raise AtlasError(f"{copy} is not the published file: its SHA-256 should be {sha256}.")
         return copy
+    import pooch
+
     target = downloads / name
     try:
         return Path(pooch.retrieve(url, sha256, fname=target.name, path=target.parent))

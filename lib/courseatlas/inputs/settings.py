@@ -18,6 +18,7 @@ from pydantic import (
 
 from courseatlas import AtlasError
 from courseatlas.inputs.cleaning import Rules
+from courseatlas.inputs.formats import FORMATS
 from courseatlas.inputs.relations import Derivation
 
 # Each table's required fields, then its optional ones. A tuple stands for "one of these".
@@ -41,6 +42,12 @@ def known_zone(name: str) -> str:
     return name
 
 
+def known_format(name: str) -> str:
+    if name.lower() not in FORMATS:
+        raise ValueError(f"{name!r} is not one of the log formats {', '.join(FORMATS)}")
+    return name.lower()
+
+
 Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Zone = Annotated[str, AfterValidator(known_zone)]
 
@@ -52,22 +59,23 @@ class Section(BaseModel):
 class Source(Section):
     """Where a table is and how to read it."""
 
-    file: str
+    file: Texts = Field(min_length=1)
     columns: dict[str, str] = {}
     constants: dict[str, str] = {}
     where: dict[str, Texts] = {}
-    format: Literal["coursera", "openedx", "moodle", "canvas", "xapi"] | None = None
+    where_not: dict[str, Texts] = {}
+    format: Annotated[str, AfterValidator(known_format)] | None = None
     encoding: str | None = None
     sheet: str | None = None
     time_format: str | None = None
-    year: int | None = Field(None, ge=1900, le=2200)
+    year: str | None = Field(default=None, pattern=r"^\d{4}([-/]\d{2,4})?$")
     timezone: Zone | None = None
     decimal: Literal[".", ","] | None = None
 
     @model_validator(mode="before")
     @classmethod
     def from_path(cls, value: Any) -> Any:
-        return {"file": value} if isinstance(value, str) else value
+        return {"file": value} if isinstance(value, str | list) else value
 
 
 class Target(Section):
@@ -104,9 +112,9 @@ class Settings(Section):
     name: str = "Your institution"
     about: str = ""
     simulated: bool = False
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     language: str = "english"
-    privacy_threshold: int = Field(10, ge=1)
+    privacy_threshold: int = Field(default=10, ge=1)
     scheduler: str | None = None
     timezone: Zone | None = None
 
@@ -122,7 +130,7 @@ class Settings(Section):
     term_is_position: bool = False
     equivalence_from_text: bool = False
     departments: dict[str, Department] = {}
-    rules: Rules = Rules()
+    rules: Rules = Rules.model_validate({})
     derive: Derivation = Derivation()
     examples: Examples = Examples()
     words: Words = Words()
@@ -131,7 +139,7 @@ class Settings(Section):
     resources: dict[str, Texts] = {}
     ngram_resources: Texts = []
     audit_groups: Texts = []
-    contacts: int = Field(50, ge=1)
+    contacts: int = Field(default=50, ge=1)
 
     @property
     def sources(self) -> dict[str, Source]:
@@ -187,9 +195,8 @@ def explain(error: Any) -> str:
     """One line for one of pydantic's errors."""
     place = ".".join(map(str, error["loc"]))
     if error["type"] == "extra_forbidden":
-        names = [
-            name for model in (*Section.__subclasses__(), Rules, Derivation) for name in model.model_fields
-        ]
+        models: list[type[BaseModel]] = [*Section.__subclasses__(), Rules, Derivation]
+        names = [name for model in models for name in model.model_fields]
         close = [
             name for name in difflib.get_close_matches(error["loc"][-1], names) if name != error["loc"][-1]
         ]

@@ -4,10 +4,11 @@ import glob
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,177 +16,187 @@ import pyarrow.parquet as pq
 from courseatlas import AtlasError
 from courseatlas.inputs import values
 from courseatlas.inputs.files import open_grid, plain, reading
-from courseatlas.inputs.formats import FORMATS
+from courseatlas.inputs.formats import FORMATS, Format
 from courseatlas.inputs.settings import FIELDS, Source
 
 DAYS = ["day", "time", "joined", "left", "returned", "start", "end"]
-COURSES = ["course", "course_a", "course_b"]
 LARGE = ["enrollments", "events"]  # the other tables keep each row's place, for later messages
-SLOT = r"\{([^{}]+)\}"
-QUOTED = r'"([^"]+)"'
+SLOT = re.compile(r"\{([^{}]+)\}")
+QUOTED = re.compile(r'"([^"]+)"')
 
 
 def find_files(table: str, source: Source, folder: Path) -> list[Path]:
-    path = folder / Path(source.file.replace("\\", "/")).expanduser()
-    pattern = Path(glob.escape(str(folder))) / Path(source.file.replace("\\", "/")).expanduser()
-    matches = [path] if path.is_file() else map(Path, sorted(glob.glob(str(pattern), recursive=True)))
-    files = [file for file in matches if file.is_file() and not file.name.startswith("~$")]  # Excel's locks
-    if not files:
-        raise AtlasError(
-            f"{table}: no file matches {source.file!r}. Paths are relative to the settings file."
-        )
-    return files
+    files = []
+    for name in source.file:
+        path = Path(name.replace("\\", "/")).expanduser()
+        matches = sorted(glob.glob(str(path), root_dir=folder, recursive=True))
+        found = [folder / path] if (folder / path).is_file() else [folder / match for match in matches]
+        if not found:
+            raise AtlasError(f"{table}: no file matches {name!r}. Paths are relative to the settings file.")
+        files += [
+            file for file in found if file.is_file() and not file.name.startswith("~$")
+        ]  # Excel's locks
+    return list(dict.fromkeys(files))
 
 
 class TableFile:
-    """One file of a table. `tally` counts the rows read, and those left out by reason."""
+    """One file of a table."""
 
     def __init__(self, table: str, fields: list[str], source: Source, path: Path) -> None:
         self.table, self.source, self.path = table, source, path
-        self.tally: Counter[str] = Counter()
-        given = source.columns | source.constants
-        log = FORMATS[source.format] if source.format else None
-        self.sql = {field: sql for field, sql in (log.fields if log else {}).items() if field not in given}
-        own = [field for field in fields if field not in given and not log]
-        named = [name for spec in source.columns.values() for name in re.findall(SLOT, spec) or [spec]]
-        named += [name for name in source.where if name not in given and name not in self.sql]
-        named += log.signature if log else []
-        wanted = {plain(name) for name in named + own}
+        given, log = source.columns | source.constants, FORMATS.get(source.format or "", Format([], {}))
+        self.sql = {
+            field: sql for field, sql in log.fields.items() if field.replace("alias", "learner") not in given
+        }
+        taken = {*given, *map(plain, source.columns.values())}
+        own = [] if self.sql else [field for field in fields if field not in taken]
+        named = [name for spec in source.columns.values() for name in SLOT.findall(spec) or [spec]]
+        named += [name for name in source.where | source.where_not if name not in given | self.sql]
+        named += log.signature
+        optional = own + [name for sql in self.sql.values() for name in QUOTED.findall(sql)]
+        wanted = set(map(plain, named + optional))
 
-        def names(header: list[str]) -> list[str]:
-            return [
-                plain(re.sub(r"^(value|key)\.", "", name) if source.format == "canvas" else name)
-                for name in header
-            ]
-
-        self.grid = open_grid(path, source, lambda row: len(wanted.intersection(names(row))))
-        self.header = header = names(self.grid.header)
+        expected = list(dict.fromkeys(optional)) if self.sql else []
+        self.grid = open_grid(
+            path,
+            source,
+            lambda row: len(wanted.intersection(map(plain, row))),
+            [name for name in expected if name != "file"],
+        )
+        header = list(map(plain, self.grid.header))
+        self.used = {i: name for i, name in enumerate(header) if name in wanted}
+        self.unused = [name for i, name in enumerate(self.grid.header) if name and i not in self.used]
         self.specs = {field: field for field in own if plain(field) in header} | source.columns
-        self.fields = [field for field in fields if field in self.specs | source.constants | self.sql]
-        missing = [repr(name) for name in dict.fromkeys(named) if plain(name) not in header]
-        for choice in FIELDS[table][0] + [
-            (field,)
-            for field in fields
-            if table == "outcomes"
-            and field not in ("outcome", "grade", "joined", "left", "offering", "learner")
-        ]:
-            if not set(choice) & set(self.fields):
-                missing.append(" or ".join(map(repr, choice)))
+        self.fields = [field for field in [*fields, "alias"] if field in self.specs | given | self.sql]
+        choices = FIELDS[table][0]
+        standard = [field for choice in choices for field in choice] + FIELDS[table][1]
+        missing = [repr(name) for name in dict.fromkeys(named) if plain(name) not in [*header, "file"]]
+        for choice in choices + [(field,) for field in fields if field not in standard]:
+            missing += [] if set(choice) & set(self.fields) else [" or ".join(map(repr, choice))]
         if missing:
             # With no known name in it, the first row may be a person's data and not a header.
-            known = wanted.intersection(header) or not re.search(r"\d|@", "".join(self.grid.header))
-            has = (
-                f"It has {', '.join(filter(None, self.grid.header[:40]))}"
-                if known
-                else "Is its header missing?"
-            )
+            safe = self.used or not re.search(r"\d|@", "".join(self.grid.header))
+            has = f"It has {', '.join(filter(None, self.grid.header[:40]))}." if safe else "Has it no header?"
             fix = "Map a field with `columns:`, or give it one value with `constants:`."
-            raise AtlasError(f"{path.name} has no column {', '.join(missing)} for {table}. {fix} {has}")
-        used = wanted | {plain(name) for sql in self.sql.values() for name in re.findall(QUOTED, sql)}
-        self.used = [i for i, name in enumerate(header) if name in used]
-        self.unused = [name for i, name in enumerate(self.grid.header) if name and i not in self.used]
-        if twice := [self.grid.header[i] for i in self.used if header.count(header[i]) > 1]:
+            raise AtlasError(f"{path.name} has no column {', '.join(missing)} for {table}. {has} {fix}")
+        if twice := [self.grid.header[i] for i, name in self.used.items() if header.count(name) > 1]:
             raise AtlasError(f"{path.name} has more than one column named {twice[0]!r}.")
 
     def mapped(self, raw: pd.DataFrame) -> pd.DataFrame:
-        rows = pd.DataFrame(self.source.constants, index=raw.index, dtype="str")
+        rows = pd.DataFrame(self.source.constants, index=raw.index)
         for field, spec in self.specs.items():
-            pieces = re.split(SLOT, spec) if re.search(SLOT, spec) else ["", spec, ""]
-            if len(pieces) == 3 and not pieces[0] + pieces[2]:
-                rows[field] = raw[plain(pieces[1])]
-            else:
-                text: Any = pieces[0]
-                for name, between in zip(pieces[1::2], pieces[2::2], strict=True):
-                    text = text + raw[plain(name)] + between
-                blank = (raw[[plain(name) for name in pieces[1::2]]] == "").all(axis=1)
-                rows[field] = text.str.strip().mask(blank, "")
+            if not SLOT.search(spec):
+                rows[field] = raw[plain(spec)]
+                continue
+            start, *pieces = SLOT.split(spec)
+            text = pd.Series(start, index=raw.index)
+            for name, between in zip(pieces[::2], pieces[1::2], strict=True):
+                text = text + raw[plain(name)].astype("str") + between
+            rows[field] = text.str.strip().mask(text == SLOT.sub("", spec), "")
         if self.sql:
             import duckdb
 
             def column(match: re.Match[str]) -> str:
-                return f"nullif(\"{plain(match[1])}\", '')" if plain(match[1]) in raw else "NULL::VARCHAR"
+                name = f'"{plain(match[1])}"' if plain(match[1]) in raw else "''"
+                return rf"(CASE WHEN {name} NOT IN ('', '\N', 'NULL') THEN {name} END)"
 
             select = [
-                f"coalesce({re.sub(QUOTED, column, sql)}, '') AS {field}" for field, sql in self.sql.items()
+                f"coalesce({QUOTED.sub(column, sql)}, '') AS {field}" for field, sql in self.sql.items()
             ]
             with duckdb.connect() as database:
-                found = database.from_arrow(pa.table(raw)).select(", ".join(select)).to_arrow_table()
+                found = (
+                    database.from_arrow(pa.table(raw.astype("str")))
+                    .select(", ".join(select))
+                    .to_arrow_table()
+                )
             rows[list(self.sql)] = found.to_pandas().set_index(raw.index)
-        return rows[self.fields]
+        return rows[self.fields].astype("category")
 
-    def texts(self) -> Iterator[pd.DataFrame]:
-        """The fields as text, for the rows that `where` keeps."""
-        self.tally.clear()
-        for raw in self.grid.read(self.used):
-            raw.columns = [self.header[i] for i in self.used]
-            self.tally["read"] += len(raw)
-            rows = self.mapped(raw)
-            repeated = pd.Series(len(self.used) > 1, index=raw.index)
+    def texts(self, tally: Counter[str]) -> Iterator[pd.DataFrame]:
+        """The fields as text, for the rows kept. `tally` counts the rows read, and those left out by reason."""
+        for raw in self.grid.read(list(self.used)):
+            tally["read"] += len(raw)
+            repeated = np.full(len(raw), len(self.used) > 1)
             for i in self.used:
-                if repeated.any():
-                    repeated &= raw[self.header[i]] == self.grid.header[i].strip()
-            losses = {"a repeated header": repeated}
-            for name, kept in self.source.where.items():
-                cells = raw[plain(name)] if plain(name) in raw else rows[name]
-                losses[f"where {name}"] = ~cells.str.lower().isin([value.strip().lower() for value in kept])
+                repeated &= repeated.any() and (raw[i] == self.grid.header[i].strip()).to_numpy()
+            raw = raw.rename(columns=self.used)
+            if "file" not in raw and (self.sql or "{file}" in str(self.specs)):
+                raw["file"] = re.sub(r"\.\w+(\.gz)?$", "", self.path.name)
+            rows, losses = self.mapped(raw), {"a repeated header": repeated}
+            for setting in ("where", "where_not"):
+                for name, listed in getattr(self.source, setting).items():
+                    cells = raw[plain(name)] if plain(name) in raw else rows[name]
+                    among = cells.cat.categories.str.lower().isin([value.strip().lower() for value in listed])
+                    losses[f"{setting} {name}"] = among[cells.cat.codes] != (setting == "where")
             if self.sql:  # platforms also log visitors, scheduled jobs and pages outside any course
-                losses |= {f"no {field}": rows[field] == "" for field in ("learner", "offering", "resource")}
-            gone = pd.Series(False, index=raw.index)
+                for field in ("offering", "learner", "resource"):
+                    losses[f"no {field}"] = (rows[field] == "").to_numpy()
+            gone = np.zeros(len(raw), bool)
             for reason, lost in losses.items():
-                self.tally[reason] += int((lost & ~gone).sum())
+                tally[reason] += int((lost & ~gone).sum())
                 gone |= lost
             yield rows[~gone] if gone.any() else rows
 
     def typed(self, field: str, texts: pd.Series, order: str) -> pd.Series:
+        """Some distinct values of a field, converted."""
         if field in DAYS:
-            dates_only = field in ("time", "start", "end")
-            return values.by_value(
-                texts, partial(values.days, order=order, source=self.source, dates_only=dates_only)
-            )
+            return values.days(texts, order, self.source, dates_only=field in ("time", "start", "end"))
         if field in ("mark", "count") or (field, self.table) == ("grade", "outcomes"):
-            found = values.by_value(
-                texts, partial(values.numbers, decimal=self.source.decimal, whole=field == "count")
-            )
+            letters = texts.str.fullmatch("[A-FPW][+-]?|Pass|Fail") & (field == "grade")
+            values.refuse(texts, letters, "is not a number; read it as `columns: {outcome: grade}`")
+            found = values.numbers(texts, self.source.decimal, whole=field == "count")
             values.refuse(texts, ~(found >= 0) & (field == "count"), "is not a count")
             return found
-        if field in COURSES:
-            return values.by_value(texts, lambda ids: ids.str.replace("[\\s\xa0]+", " ", regex=True))
-        if field in ("outcome", "description", "title"):
+        if field in ("outcome", "description", "title", "notes"):
             return texts.mask(texts.isin(values.MISSING), "").str.replace("\r\n?", "\n", regex=True)
-        return texts
+        if field in ("student", "learner"):
+            spoiled = texts.str.fullmatch(r"\d[.,]\d+E\+\d\d")
+            values.refuse(texts, spoiled, "was rounded by a spreadsheet; export the ids as text")
+        if field in ("offering", "course"):
+            values.refuse(
+                texts, texts.str.fullmatch("(?i)(grand )?totals?:?"), "is a row of totals; remove it"
+            )
+        if field in ("student", "learner", "level"):  # whole numbers that passed through floating point
+            texts = texts.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+        return texts.str.replace("[\\s\xa0]+", " ", regex=True)
 
-    def rows(self) -> Iterator[pd.DataFrame]:
+    def batches(self, tally: Counter[str]) -> Iterator[pa.Table]:
         dated = [field for field in self.fields if field in DAYS]
-        try:
-            columns = (pd.concat([rows[field] for field in dated]) for rows in self.texts())
+        stream = filter(len, self.texts(tally))
+        first = list(islice(stream, 1))
+        try:  # the first batch nearly always settles the order; if not, the file is read ahead
+            ahead = chain(first, self.texts(Counter()))
+            columns = (
+                pd.concat([rows[field].drop_duplicates().astype("str") for field in dated]) for rows in ahead
+            )
             order = values.date_order(columns, self.source) if dated else ""
         except values.Unreadable as error:
             raise AtlasError(f"{self.path.name}: {error.value!r} {error.reason}.") from None
-        choices = [[field for field in choice if field in self.fields] for choice in FIELDS[self.table][0]]
-        required = [choice[0] for choice in choices if choice[0] not in ("outcome", "grade")]
-        for rows in self.texts():
-            problems = []
+        chosen = {next(field for field in choice if field in self.fields) for choice in FIELDS[self.table][0]}
+        for rows in chain(first, stream):
+            problems, batch = [], {}
             for field in self.fields:
-                texts = rows[field]
+                codes, used = pd.factorize(rows[field].cat.codes)
                 try:
-                    rows[field] = self.typed(field, texts, order)
+                    found = self.typed(field, pd.Series(rows[field].cat.categories[used]), order)
                 except values.Unreadable as error:
-                    line = texts.index[texts.str.contains(error.value, regex=False)][0]
-                    problems.append(
-                        f"{self.path.name}, line {line}: {field} {error.value[:40]!r} {error.reason}."
-                    )
+                    line = rows[field].str.contains(error.value, regex=False).idxmax()
+                    problems.append(f"line {line}: {field} {error.value[:40]!r} {error.reason}.")
                     continue
-                blank = rows[field].isna() if field in DAYS else texts == ""
-                if field in required and blank.any():
-                    more = f" (and on {blank.sum() - 1:,} or more later lines)" if blank.sum() > 1 else ""
-                    problems.append(f"{self.path.name}, line {blank.idxmax()}: {field} is blank{more}.")
+                blank = (found.isna() if field in DAYS else found == "").to_numpy()
+                if blank.any() and (
+                    field in chosen - {"outcome", "grade"} or (field == "term" and not blank.all())
+                ):
+                    fix = "Fill it in, or leave such rows out with `where_not:`."
+                    problems.append(f"line {rows.index[blank[codes].argmax()]}: {field} is blank. {fix}")
+                batch[field] = pa.array(found).take(codes)
             if problems:
-                raise AtlasError("\n".join(problems))
+                raise AtlasError("\n".join(f"{self.path.name}, {problem}" for problem in problems))
             if self.table not in LARGE:
-                rows["place"] = f"{self.path.name}, line " + rows.index.astype("str")
-            if "time" in rows:
-                rows["day"] = rows.get("day", rows.pop("time"))
-            yield rows
+                batch["place"] = pa.array(f"{self.path.name}, line " + rows.index.astype("str"))
+            if "time" in batch:
+                batch.setdefault("day", batch.pop("time"))
+            yield pa.table(batch)
 
 
 def read_table(
@@ -198,28 +209,22 @@ def read_table(
         try:
             with reading(path):
                 file = TableFile(table, fields, source, path)
-                for rows in filter(len, file.rows()):
-                    batch = pa.Table.from_pandas(rows, preserve_index=False).replace_schema_metadata()
-                    writer = writer or pq.ParquetWriter(
-                        target, batch.schema, write_statistics=["offering", "day"]
-                    )
-                    if odd := set(batch.schema.names) ^ set(writer.schema.names):
-                        raise AtlasError(
-                            f"{path.name} and an earlier file differ: one lacks {', '.join(sorted(odd))}."
-                        )
+                for batch in file.batches(tally):
+                    writer = writer or pq.ParquetWriter(target, batch.schema, write_statistics=False)
+                    if odd := ", ".join(sorted(set(batch.schema.names) ^ set(writer.schema.names))):
+                        raise AtlasError(f"{path.name} and an earlier file differ: only one has {odd}.")
                     writer.write_table(batch.select(writer.schema.names))
-            tally += file.tally
             unused += file.unused
         except AtlasError as error:
             problems.append(str(error))
+    read, tally = tally.pop("read", 0), +tally
     if writer:
         writer.close()
-    read = tally.pop("read", 0)
-    if not writer and not problems:
+    elif not problems:
         lost = ", ".join(f"{count:,} to `{reason}`" for reason, count in tally.items())
-        problems.append(
-            f"{table}: {source.file} " + (f"lost every row: {lost}." if read else "is empty: it has no rows.")
-        )
+        fix = " Name it with `constants: {offering: ...}`." * ("no offering" in tally)
+        problem = f"lost every row: {lost}.{fix}" if read else "is empty: it has no rows."
+        problems.append(f"{table}: {', '.join(source.file)} {problem}")
     if problems:
         raise AtlasError("\n".join(problems))
     return {"files": len(files), "read": read, "lost": dict(tally), "unused": list(dict.fromkeys(unused))}

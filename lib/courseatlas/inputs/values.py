@@ -24,6 +24,7 @@ STAMP = (
     r"(?i)^(?P<date>.*?)(?:(?:[\s,T]+|\s+at\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)?"
     r"[\s\x{202f}]*(?P<half>[ap])?(?:\.?m\.?)?\s*(?P<zone>Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?$"
 )
+WEEKDAY_OR_SUFFIX = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)"
 DAY_FIRST, MONTH_FIRST = "%d/%m/%Y", "%m/%d/%Y"
 
 
@@ -47,7 +48,7 @@ def refuse(texts: pd.Series, bad: pd.Series, reason: str) -> None:
 
 def numbers(texts: pd.Series, decimal: str | None = None, whole: bool = False) -> pd.Series:
     """Floats, with either decimal mark. In a column of whole numbers, 1,234 can only be 1234."""
-    tidy = texts.str.replace("[\\s\xa0\u202f%'’]", "", regex=True).str.replace("−", "-")
+    tidy = texts.str.normalize("NFKC").str.replace("[\\s\xa0\u202f%'’]", "", regex=True).str.replace("−", "-")
     readings = []
     for point, group in [(".", ","), (",", ".")]:
         grouped = tidy.str.fullmatch(GROUPED.format(group, point))
@@ -67,16 +68,18 @@ def numbers(texts: pd.Series, decimal: str | None = None, whole: bool = False) -
 
 
 @lru_cache(1 << 16)
-def ordinal(text: str, order: str, year: int | None) -> float:
+def ordinal(text: str, order: str, year: str | None) -> float:
     """A date without a time of day. `order` only matters when it is all numbers and its year comes last."""
-    parts = re.findall(
-        r"[^\W\d_]+|\d+", re.sub(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)", "", text)
-    )
+    parts = re.findall(r"[^\W\d_]+|\d+", re.sub(WEEKDAY_OR_SUFFIX, "", text))
     parts = [part[:3] for part in parts if part.isalpha()] + [part for part in parts if not part.isalpha()]
-    if len(parts) == 2 and len(parts[1]) <= 2 and len(parts[0]) <= 3:
+    if len(parts) == 2 and parts[1].isdigit() and len(parts[1]) <= 2 and len(parts[0]) <= 3:
         if year is None:
             raise Unreadable(text, "has no year; set `year:`")
-        parts.append(str(year))
+        first = int(year[:4])
+        found = ordinal(f"{' '.join(parts)} {first}", order, None)
+        if len(year) > 4 and not found >= date(first, 8, 1).toordinal():  # a school year starts in August
+            return ordinal(f"{' '.join(parts)} {first + 1}", order, None)
+        return found
     if len(parts) != 3:
         return np.nan
     if parts[0].isalpha():
@@ -101,7 +104,11 @@ def date_order(columns: Iterable[pd.Series], source: Source) -> str:
         return "/".join(re.findall("%[dmY]", source.time_format.replace("%y", "%Y") + "%Y")[:3])
     doubt = None
     for texts in columns:
-        dates = split_stamps(texts.drop_duplicates())["date"].unique()
+        dates = (
+            split_stamps(texts[texts.str.match(r"(\w+,? )?\d\d?\D")])["date"]
+            .str.replace(r"^\D+", "", regex=True)
+            .unique()
+        )
         dates = [
             text
             for text in dates
@@ -112,8 +119,8 @@ def date_order(columns: Iterable[pd.Series], source: Source) -> str:
             if max(first, second) > 12:
                 return DAY_FIRST if first > 12 else MONTH_FIRST
             doubt = doubt or (text if first != second else None)
-        if not dates and not doubt and len(texts) > 10_000 and (~texts.isin(MISSING)).all():
-            return ""  # a large file of dates that need no order
+        if not doubt and not dates and not texts.isin(MISSING).all():
+            return ""  # these dates need no order, and any that does is in a second format
     if doubt:
         raise Unreadable(
             doubt, f"may be day or month first; set `time_format: '{DAY_FIRST}'` or '{MONTH_FIRST}'"
@@ -133,6 +140,10 @@ def stamps(texts: pd.Series, order: str, source: Source) -> pd.Series:
     parts = split_stamps(texts)
     days = by_value(parts["date"], lambda dates: dates.map(lambda text: ordinal(text, order, source.year)))
     days = days.astype(float)
+    if source.year and len(source.year) == 4:
+        months = {date.fromordinal(int(day)).month for day in days.dropna().unique()}
+        if {1, 12} <= months and not months & {6, 7}:
+            raise Unreadable(texts.iloc[0], "is in a log that spans New Year; set `year:` like 2024/25")
     zoned = parts[parts["zone"] != ""]
     if source.timezone and len(zoned):
         hour, half = zoned["hour"].astype(int), zoned["half"].str.lower()
@@ -151,18 +162,11 @@ def offset_minutes(zone: str) -> int:
 def days(texts: pd.Series, order: str, source: Source, dates_only: bool) -> pd.Series:
     """Day numbers as they are, and dates, times, Unix times and spreadsheet serials as ordinals."""
     result = pd.Series(np.nan, index=texts.index)
-    if source.time_format:
-        zoned = "%z" in source.time_format and source.timezone
-        suffix = (
-            (f"|{source.year}", "|%Y") if source.year and "%y" not in source.time_format.lower() else ("", "")
-        )
-        if "%y" in (source.time_format + suffix[1]).lower() and (zoned or "%z" not in source.time_format):
-            times = pd.to_datetime(
-                texts + suffix[0], format=source.time_format + suffix[1], errors="coerce", utc=True
-            )
-            result = local_dates(
-                (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), source.timezone if zoned else None
-            ).astype(float)
+    if "%y" in (layout := source.time_format or "").lower():
+        zoned = "%z" in layout and source.timezone
+        layout = layout if zoned else layout.replace("%z", "")
+        times = pd.to_datetime(texts, format=layout, errors="coerce", utc=True) - pd.Timestamp(0, tz="UTC")
+        result = local_dates(times.dt.total_seconds(), source.timezone if zoned else None).astype(float)
     todo = result.isna() & ~texts.isin(MISSING)
     numeric = todo & texts.str.fullmatch(r"[-+−]?\d+([.,]\d+)?([eE]\+?\d+)?")
     if numeric.any():

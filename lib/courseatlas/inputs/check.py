@@ -1,0 +1,175 @@
+"""`courseatlas check`: what the inputs hold, what the rules leave out, and what will run."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from courseatlas import AtlasError
+from courseatlas.inputs.cleaning import clean, renumber
+from courseatlas.inputs.examples import locate
+from courseatlas.inputs.institution import Institution
+from courseatlas.inputs.values import FIRST_DATE
+
+
+def some(names: Iterable[str], most: int = 6) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def unmatched(what: str, names: Iterable[str], known: Iterable[str]) -> Iterator[str]:
+    if missing := sorted(set(names) - set(known)):
+        yield f"  {what}: {len(missing):,} ({some(missing)})"
+
+
+def tables(data: Institution) -> Iterator[str]:
+    for table in data.settings.sources:
+        if report := data.reports.get(table):
+            yield f"  {table}: {report['read']:,} rows read from {report['files']} file(s)"
+            yield from (f"    {count:,} left out: {reason}" for reason, count in report["lost"].items())
+            yield from [f"    columns not used: {some(report['unused'], 12)}"] * bool(report["unused"])
+        else:
+            yield f"  {table}: could not be read"
+
+
+def enrollments(
+    data: Institution, rows: pd.DataFrame, kept: pd.DataFrame, losses: pd.Series
+) -> Iterator[str]:
+    rules, terms = data.settings.rules, list(rows["term"].cat.categories)
+    yield from (f"  {count:,} rows lost: {rule}" for rule, count in losses.items() if count)
+    courses = kept["course"].cat.categories
+    yield f"  kept: {len(kept):,} rows, {kept['student'].nunique():,} students, {len(courses):,} courses"
+    yield (
+        f"  terms, oldest first: {some(terms, 60)}" if terms != [""] else "  no terms: courses have no order"
+    )
+    if "status" in rows:
+        statuses, dropped = rows["status"].cat.categories, set(map(str.casefold, rules.drop_statuses))
+        yield f"  statuses counted as enrolled: {some((repr(s) for s in statuses if s.casefold() not in dropped), 20)}"
+    if losses["students with implausibly many courses"]:
+        taken = rows[["student", "course"]].drop_duplicates()["student"].value_counts()
+        yield (
+            f"  students with more than rules.max_courses ({rules.max_courses}), left out whole: up to "
+            f"{(taken > rules.max_courses).sum():,}; the most is {taken.max():,} courses. A placeholder id?"
+        )
+    enrolled = renumber(rows["course"].cat.categories.to_series(), rules.aliases)
+    listings = courses.str.replace(r" #\d+$", "", regex=True)
+    yield from unmatched("courses omitted", enrolled, listings)
+    yield from unmatched("rules.aliases that match no course", rules.aliases, rows["course"].cat.categories)
+    yield from unmatched("examples.courses that are not kept", data.settings.examples.courses, courses)
+    if data.catalog is not None:
+        yield from unmatched("kept courses that the catalog lacks", listings, data.catalog.index)
+        yield from unmatched("catalog courses that nobody took", data.catalog.index, enrolled)
+    if (relations := data.relations) is not None:
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in relations["kind"].value_counts().items())
+        yield f"  relations {'derived from the catalog' if data.relations_derived else 'given'}: {kinds or 'none'}"
+        yield from unmatched(
+            "related courses that nobody took", [*relations["course_a"], *relations["course_b"]], enrolled
+        )
+
+
+def offerings(data: Institution, table: pd.DataFrame) -> Iterator[str]:
+    def day(number: float) -> str:
+        return str(date.fromordinal(int(number))) if number > FIRST_DATE else f"day {number:.0f}"
+
+    people, roster = data.people, data.roster
+    for name, start in table["start"].items():
+        parts = [f"starts {start:%Y-%m-%d}"] if pd.notna(start) else []
+        if people is not None:
+            own = people[people["offering"] == name]
+            parts += [
+                f"events from {day(own['first'].min())} to {day(own['last'].max())}"
+                if len(own)
+                else "no events"
+            ]
+        if roster is not None:
+            at_risk = roster.loc[roster["offering"] == name, "at_risk"]
+            rate = f"{at_risk.mean():.0%} at risk" if at_risk.count() else "no outcomes yet"
+            parts += [
+                f"{len(at_risk):,} learners",
+                rate + f" of {at_risk.count():,} with an outcome" * (0 < at_risk.count() < len(at_risk)),
+            ]
+        yield f"  {name}: {'; '.join(parts)}"
+    given = data.load("offerings")["offering"] if "offerings" in data.stored else []
+    yield from unmatched(
+        "offerings with no row in `offerings:`, whose dates count from the first event",
+        table.index[table["start"].notna()],
+        given,
+    )
+    if people is not None:
+        zone = data.settings.sources["events"].timezone or data.settings.timezone
+        yield f"  days are counted in {zone}" if zone else "  no `timezone:` is set, so UTC times stay in UTC"
+        yield f"  resource types: {some(kinds := data.reports['events']['resources'], 30)}"
+        grouped = [kind.lower() for group in data.settings.resources.values() for kind in group]
+        yield from unmatched("types in `resources:` that the log lacks", grouped, map(str.lower, kinds))
+    if roster is not None:
+        if safe := set(roster["outcome"][~roster["at_risk"].fillna(True)]) - {""}:
+            yield f"  outcomes of learners not at risk: {some(sorted(safe), 20)}"
+        for source, rows in [("the log", people), ("submissions", data.submissions)]:
+            if rows is not None:
+                pairs = [each[["offering", "learner"]].drop_duplicates() for each in (rows, roster)]
+                sides = pd.merge(*pairs, how="outer", indicator=True)["_merge"].value_counts()
+                yield f"  learners in {source} but not on the roster: {sides['left_only']:,}"
+                yield f"  learners on the roster but not in {source}: {sides['right_only']:,}"
+
+
+def chapters(data: Institution, kept: pd.DataFrame | None) -> Iterator[str]:
+    """A guide only: each chapter decides for itself, and says so in the book."""
+    courses = pd.Index([]) if kept is None else kept["course"].cat.categories
+    catalog = pd.DataFrame(columns=["description", "level"]) if data.catalog is None else data.catalog
+    catalog = catalog[catalog.index.isin(courses)].replace("", None)
+    relations = (
+        data.relations
+        if data.relations is not None
+        else pd.DataFrame(columns=["kind", "course_a", "course_b"])
+    )
+    kinds = relations["kind"][
+        relations["course_a"].isin(courses) & relations["course_b"].isin(courses)
+    ].value_counts()
+    known = (
+        pd.DataFrame(columns=["offering"]) if data.roster is None else data.roster.dropna(subset="at_risk")
+    )
+    finished = known["offering"].nunique() * data.has_events
+    sections = [
+        ("01, 02, 04, 05, 09 vectors, subjects, the map and its uses", len(courses), "enrollments"),
+        (
+            "02 validation on related courses",
+            kinds.filter(["cross_listed", "equivalent"]).sum(),
+            "cross_listed or equivalent relations",
+        ),
+        (
+            "03 analogies",
+            kinds.filter(["sequence", "honors", "online", "rigor", "topical"]).max() >= 2,
+            "two sequence, honors, online, rigor or topical relations",
+        ),
+        ("05 the effect of level", catalog["level"].nunique() >= 2, "a catalog with levels"),
+        ("06 words for vectors", catalog["description"].nunique() >= 20, "descriptions of 20 courses"),
+        ("07 n-gram prediction", finished, "events and outcomes"),
+        ("07, 08 transfer and early alerts", finished >= 2, "events and outcomes of two offerings"),
+    ]
+    for name, ready, needs in sections:
+        yield f"  {name}: " + ("will run" if ready else f"skipped; needs {needs}")
+
+
+def check(institution: str) -> tuple[str, list[str]]:
+    """A plain-text report, and every problem found. Nothing that was read stays on disk."""
+    settings, folder = locate(institution)
+    with tempfile.TemporaryDirectory() as cache:
+        data = Institution(settings, folder, Path(cache))
+        problems, kept = list(data.problems), None
+        lines = [settings.name, "", "Tables", *tables(data)]
+        if data.enrollments is not None:
+            try:
+                kept, losses = clean(data.enrollments, data.catalog, settings.rules)
+                lines += ["", "Enrollments", *enrollments(data, data.enrollments, kept, losses)]
+            except AtlasError as error:
+                problems.append(str(error))
+        if data.offerings is not None:
+            lines += ["", "Offerings", *offerings(data, data.offerings)]
+        lines += (
+            ["", f"{len(problems)} problem(s) to mend."]
+            if problems
+            else ["", "Chapters", *chapters(data, kept), "", "No problems found."]
+        )
+    return "\n".join(lines), problems
