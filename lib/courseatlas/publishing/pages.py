@@ -12,6 +12,7 @@ from nbformat import NotebookNode
 
 GATE = re.compile(r"chapter\.(needs|requires|resume|finish)\(")
 FOLDS = {"setup": "Imports and set-up", "solution": "Solution"}
+CLOSED = re.compile(r"\*\*This (chapter|section) is skipped")
 # A link to a chapter, or to a file in book/, as a notebook writes it.
 LINK = re.compile(r"\[([^\]]+)\]\((?:(\d\d_\w+)\.ipynb|(?:\.\./book/)?([\w/]+\.html))\)")
 
@@ -28,26 +29,16 @@ def cells_that_ran(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
     """Leave out skipped cells with their prose, but keep the line in which a gate says what is missing."""
     closed = None
     for position, cell in enumerate(cells):
-        if cell.cell_type == "code":
-            gate = GATE.match(cell.source)
-            if gate and gate[1] in ("needs", "requires") and says_skipped(cell):
-                closed = gate[1]
-            elif was_skipped(cell):
-                continue
-            yield cell
-        else:
-            if (
-                closed == "needs"
-                and cell.source.startswith("## ")
-                and not section_skipped(cells[position + 1 :])
-            ):
-                closed = None
+        if cell.cell_type == "markdown":
+            if closed == "section" and cell.source.startswith("## "):
+                closed = "section" if section_skipped(cells[position + 1 :]) else None
             if not closed:
                 yield cell
-
-
-def says_skipped(gate: NotebookNode) -> bool:
-    return any("is skipped." in output.get("data", {}).get("text/markdown", "") for output in gate.outputs)
+        elif cell.cell_type == "code" and not was_skipped(cell):
+            said = "".join(output.get("data", {}).get("text/markdown", "") for output in cell.outputs)
+            if gate := CLOSED.search(said):
+                closed = gate[1]
+            yield cell
 
 
 def was_skipped(cell: NotebookNode) -> bool:

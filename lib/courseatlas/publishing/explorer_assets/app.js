@@ -34,6 +34,7 @@ function update(changes) {
   render();
   if (scene.layout !== before) moveView(0, 0, 1);
   byId("panel").scrollTop = 0;
+  byId("details").querySelector("h2, p")?.scrollIntoView({ block: "nearest" }); // On a phone, a form fills the panel.
   writeLink();
 }
 

@@ -2,12 +2,13 @@
 // Positions are pixels on the whole zoomed sheet, so panning moves no label relative to its course.
 
 const SUBJECT_ZOOM = 1.4;
+const FEW = 100; // When no more courses than this are picked out, they get titles at any zoom.
 const titleZoom = () => Math.max(3, Math.sqrt(atlas.all.length / 150)); // About 150 courses are then in view.
 // Spots to try, as steps across and down from the course.
 const OVER = [[0, 0], [0, -1], [0, 1]];
 const BESIDE = [[1, 0], [-1, 0], [0, -1], [0, 1], [0.9, -1], [-0.9, 1]];
 const LABEL_STYLES = {
-  division: { font: "600 17px Georgia, serif", height: 22, color: "#1c2733", letters: 34 },
+  division: { font: `600 ${innerWidth < 500 ? 14 : 17}px Georgia, serif`, height: 22, color: "#1c2733", letters: 34 },
   subject: { font: "700 13px system-ui, sans-serif", height: 17, color: "#1c2733", letters: 30 },
   title: { font: "12px system-ui, sans-serif", height: 15, color: "#3f4b58", letters: 38 },
   chosen: { font: "600 13px system-ui, sans-serif", height: 17, color: "#0b5c94", letters: 44 },
@@ -47,7 +48,7 @@ function measure(name, style) {
 }
 
 /** Labels for the courses in `area`, most important first, each in the first of its spots that is free. */
-function placeLabels({ layout, named, lit, selected }, zoom, scale, radius, area) {
+function placeLabels({ layout, named, lit, selected }, zoom, scale, radius, area, shown) {
   const [labels, taken, marks] = [[], new Boxes(), new Boxes()];
   const within = (course) => {
     const [x, y] = [layout.x[course] * scale, layout.y[course] * scale];
@@ -63,8 +64,9 @@ function placeLabels({ layout, named, lit, selected }, zoom, scale, radius, area
     const { text, width } = measure(name, style);
     for (const [across, down] of spots) {
       const wanted = layout.x[course] * scale + across * (width / 2 + radius + 2) - width / 2;
-      // With the whole map in view, a group's name moves inward and is not cut off at the edge.
-      const left = spots === OVER && zoom <= 1 ? Math.max(area.left, Math.min(wanted, area.right - width)) : wanted;
+      // Where it matters most, a label moves inward and is not cut off at the edge.
+      const inward = !across && (zoom <= 1 || (kind === "chosen" && wanted + width / 2 > shown.left && wanted + width / 2 < shown.right));
+      const left = inward ? Math.max(shown.left, Math.min(wanted, shown.right - width)) : wanted;
       const top = layout.y[course] * scale + down * (style.height / 2 + radius + 2) - style.height / 2;
       const box = { left, top, right: left + width, bottom: top + style.height };
       if (taken.overlaps(box) || obstacles?.overlaps(box)) continue;
@@ -75,11 +77,12 @@ function placeLabels({ layout, named, lit, selected }, zoom, scale, radius, area
   const title = (course) => atlas.title[course] || atlas.code[course];
 
   for (const course of named) taken.add(markBox(course));
-  for (const course of named) place(title(course), course, course === selected ? "chosen" : "title", BESIDE);
+  for (const course of named) place(title(course), course, ...(course === selected ? ["chosen", [...OVER, ...BESIDE]] : ["title", BESIDE]));
+  if (layout.axes) for (const [, course] of layout.subjects) taken.add(markBox(course));
   const byDivision = layout.divisions.length && (zoom < SUBJECT_ZOOM || !layout.subjects.length);
   const groups = byDivision ? layout.divisions : layout.subjects;
   for (const [name, course] of groups) place(name, course, byDivision ? "division" : "subject", OVER);
-  if (zoom >= titleZoom() || !groups.length) {
+  if (zoom >= titleZoom() || !groups.length || lit?.size <= FEW) {
     const courses = atlas.largestFirst.filter((course) => within(course) && (!lit || lit.has(course)));
     for (const course of courses) marks.add(markBox(course));
     for (const course of courses) if (!named.includes(course)) place(title(course), course, "title", BESIDE, marks);

@@ -40,7 +40,8 @@ const toScreen = (x, y) => [stage.width / 2 + (x - view.x) * scale(), stage.heig
 const toLayout = (x, y) => [view.x + (x - stage.width / 2) / scale(), view.y + (y - stage.height / 2) / scale()];
 const screenPoint = (course) => toScreen(scene.layout.x[course], scene.layout.y[course]);
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
-const markRadius = () => Math.min(5.5, Math.max(1.8, scale(1) / Math.sqrt(atlas.all.length) / 11) * view.zoom ** 0.35);
+const usualRadius = () => Math.min(5.5, Math.max(1.8, scale(1) / Math.sqrt(atlas.all.length) / 11) * view.zoom ** 0.35);
+const markRadius = () => Math.max(usualRadius(), scene.lit?.size <= FEW ? 4 : 0);
 
 function courseNear(x, y, reach) {
   const [atX, atY] = toLayout(x, y);
@@ -97,10 +98,10 @@ function paint() {
   Object.assign(pen, { fillStyle: PAPER, lineJoin: "round", textAlign: "center", textBaseline: "middle" });
   pen.fillRect(0, 0, stage.width, stage.height);
   if (scene.layout.axes) paintGrid();
-  else if (!scene.lit && atlas.all.length <= SMALL_MAP) paintMarks(atlas.all, (course) => tint(scene.coloring.marks[course]), 4);
+  else if (!scene.lit && atlas.all.length <= SMALL_MAP) paintMarks(atlas.all, (course) => tint(scene.coloring.marks[course]), 4 * usualRadius());
   for (const ends of scene.lines) stroke(ends.map(screenPoint), "#0b5c9466");
-  if (scene.lit) paintMarks(atlas.all.filter((course) => !scene.lit.has(course)), () => FADED);
-  paintMarks(scene.lit ?? atlas.all, (course) => scene.coloring.marks[course]);
+  if (scene.lit) paintMarks(atlas.all.filter((course) => !scene.lit.has(course)), () => FADED, usualRadius());
+  paintMarks(scene.lit ?? atlas.all, (course) => scene.coloring.marks[course], markRadius());
   if (scene.selected !== undefined) {
     pen.beginPath();
     trace(pen, null, ...screenPoint(scene.selected), markRadius() + 3);
@@ -122,8 +123,8 @@ function stroke(points, color) {
   Object.assign(pen, { strokeStyle: color, lineWidth: 1.25 }).stroke();
 }
 
-function paintMarks(courses, markOf, enlarged = 1) {
-  const [[left, top], size, radius] = [toScreen(0, 0), scale(), markRadius() * enlarged];
+function paintMarks(courses, markOf, radius) {
+  const [[left, top], size] = [toScreen(0, 0), scale()];
   let color;
   for (const course of courses) {
     const x = left + scene.layout.x[course] * size, y = top + scene.layout.y[course] * size;
@@ -147,7 +148,7 @@ function paintLabels() {
   // Labels are placed well beyond the canvas, and again only after a zoom or a long pan.
   const spare = view.zoom <= 1 ? 0 : 600;
   if (last?.scale !== scale() || Math.hypot(last.left - left, last.top - top) > spare / 2) {
-    stage.labels = placeLabels(scene, view.zoom, scale(), markRadius(), around(spare));
+    stage.labels = placeLabels(scene, view.zoom, scale(), markRadius(), around(spare), around(0));
     stage.labelled = { scale: scale(), left, top };
   }
   const shown = around(0);
