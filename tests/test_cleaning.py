@@ -88,3 +88,10 @@ def test_courses_without_a_catalog_get_a_subject_and_no_rare_major():
     assert courses.subject.to_dict() == {"007": "", "AERO ENG C10": "AERO ENG", "CS101": "CS"}
     assert courses.major.tolist() == ["", "m", ""]
     assert courses.students.tolist() == [1, 2, 1]
+
+
+def test_a_course_missing_from_the_catalog_borrows_a_subject_only_if_its_prefix_has_one():
+    rows = numbered(rows_of("a,1,C_1; a,1,C_2; a,1,C_3; a,1,M 1; a,1,M 2"))
+    catalog = pd.DataFrame({"subject": ["Art", "Law", "Math"]}, ["C_1", "C_2", "M 1"])
+    catalog = catalog.assign(title="", description="", department="", division="", college="", level="")
+    assert describe_courses(rows, catalog, 1).department.tolist() == ["Art", "Law", "", "Math", "Math"]

@@ -46,16 +46,14 @@ def describe_courses(enrollments: pd.DataFrame, catalog: pd.DataFrame | None, fe
     columns = ["title", "description", "subject", "department", "division", "college", "level"]
     known = pd.DataFrame(columns=columns) if catalog is None else catalog[columns]
     courses = known.reindex(listing).set_axis(names).fillna("").astype(str).assign(listing=listing)
-    prefix = listing.str.extract(r"^([^\d]*[^\d\W_])[\W_]*\d", expand=False).fillna("")
-    prefix = prefix.where(~listing.str.contains(r" \S*\d"), listing.str.replace(r" \S*\d.*", "", regex=True))
-    fallbacks = [
-        ("title", "listing"),
-        ("subject", "department"),
-        ("subject", "prefix"),
-        ("department", "subject"),
-    ]
-    for column, fallback in fallbacks:
-        courses[column] = courses[column].mask(courses[column] == "", courses.get(fallback, prefix))
+    for column, fallback in [("title", "listing"), ("subject", "department")]:
+        courses[column] = courses[column].mask(courses[column] == "", courses[fallback])
+    # An id's prefix stands for the one subject it has elsewhere, or for itself if no subject is given at all.
+    prefix = listing.str.extract(r"^(.+?) \S*\d|^(\D*[^\d\W_])[\W_]*\d").fillna("").sum(axis=1)
+    given = courses.subject[courses.subject != ""].groupby(prefix)
+    guess = prefix.map(given.first()[given.nunique() == 1]).fillna("") if given.ngroups else prefix
+    courses["subject"] = courses.subject.mask(courses.subject == "", guess)
+    courses["department"] = courses.department.mask(courses.department == "", courses.subject)
     courses["students"] = taken(enrollments).sum(axis=0).astype(int)
     courses["major"] = ""
     if "major" in enrollments:
