@@ -30,6 +30,7 @@ from itertools import pairwise
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import StratifiedKFold
 
 from courseatlas.chapter import open_chapter
@@ -226,10 +227,16 @@ table(
 # Those errors flatter the tree, which has seen these learners. For a fair score we split the class into ten
 # folds, and predict each fold with a tree grown on the other nine.
 
+
 # %%
-within = pd.Series(False, y.index)
-for train, test in StratifiedKFold(10, shuffle=True, random_state=chapter.seed).split(x, y):
-    within.iloc[test] = paper_tree(x.iloc[train], y.iloc[train], chapter.seed).predict(x.iloc[test])
+def cross_validated(inputs: pd.DataFrame, truth: pd.Series) -> np.ndarray:
+    verdict = np.zeros(len(truth), bool)
+    for train, test in StratifiedKFold(10, shuffle=True, random_state=chapter.seed).split(inputs, truth):
+        verdict[test] = paper_tree(inputs.iloc[train], truth.iloc[train], chapter.seed).predict(
+            inputs.iloc[test]
+        )
+    return verdict
+
 
 # %% [markdown]
 # The **confusion matrix** counts each outcome against each verdict. **Kappa** condenses it:
@@ -243,20 +250,21 @@ for train, test in StratifiedKFold(10, shuffle=True, random_state=chapter.seed).
 scores = {}
 
 
-def report(setting: str, truth: pd.Series, verdict: np.ndarray) -> Estimate:
-    labels = {True: "at risk", False: "not at risk"}
-    matrix = pd.crosstab(truth.to_numpy(), np.asarray(verdict)).reindex(
-        index=list(labels), columns=list(labels), fill_value=0
-    )
+def scored(setting: str, truth: pd.Series, verdict: np.ndarray) -> Estimate:
     estimate = bootstrap(np.c_[truth, verdict], lambda rows: kappa(*rows.T), chapter.seed)
     scores[setting] = {"accuracy": f"{np.mean(truth == verdict):.0%}", "kappa": interval_text(estimate)}
-    matrix = rounded(matrix).rename(index=labels, columns=labels).add_prefix("predicted ")
-    table(matrix.rename_axis(index=None, columns="outcome"), f"{setting}: kappa {interval_text(estimate)}.")
     return estimate
 
 
 # %%
-r1 = report("R1, one offering", y, within)
+def report(setting: str, truth: pd.Series, verdict: np.ndarray) -> Estimate:
+    estimate, classes = scored(setting, truth, verdict), ["not at risk", "at risk"]
+    matrix = rounded(pd.DataFrame(confusion_matrix(truth, verdict), classes, classes))
+    table(matrix.add_prefix("predicted "), f"{setting}: kappa {interval_text(estimate)}.")
+    return estimate
+
+
+r1 = report("R1, one offering", y, cross_validated(x, y))
 chapter.record("r1_kappa", r1[0], r1[1:])
 
 # %% [markdown]
@@ -268,17 +276,8 @@ chapter.record("r1_kappa", r1[0], r1[1:])
 active = (sum(use_of(r, logs[first]) for r in resources) > 0).sum(axis=1)
 days = pd.DataFrame({"active days": active}, logs[first].learners).loc[y.index]
 shuffled = y.sample(frac=1, random_state=chapter.seed).set_axis(y.index)
-baselines = pd.DataFrame(False, y.index, ["Baseline: active days alone", "Baseline: shuffled outcomes"])
-for train, test in StratifiedKFold(10, shuffle=True, random_state=chapter.seed).split(x, y):
-    for column, (inputs, truth) in enumerate([(days, y), (x, shuffled)]):
-        baselines.iloc[test, column] = paper_tree(inputs.iloc[train], truth.iloc[train]).predict(
-            inputs.iloc[test]
-        )
-
-# %%
-for name, verdict in baselines.items():
-    estimate = bootstrap(np.c_[y, verdict], lambda rows: kappa(*rows.T), chapter.seed)
-    scores[name] = {"accuracy": f"{np.mean(y == verdict):.0%}", "kappa": interval_text(estimate)}
+scored("Baseline: active days alone", y, cross_validated(days, y))
+scored("Baseline: shuffled outcomes", shuffled, cross_validated(x, shuffled))
 table(pd.DataFrame(scores).T, "Ten-fold scores within the first offering.")
 
 # %% [markdown]
@@ -351,26 +350,37 @@ if steady != resources:
     )
 
 # %% [markdown]
-# Drift comes in two kinds. A course may be redesigned, so that a resource is used less or at other times. Or
-# its logging may break, as the paper's seems to have. `broken` looks for the second kind: a week in which a
-# resource is silent while the class goes on working. If our second log has no such break, we make one on purpose,
-# to see the paper's failure for ourselves.
+# Drift comes in two kinds. A course may be redesigned, so that resources are used less or at other times, and then
+# there may be no steady one to fall back on. Or a log may break, as the paper's seems to have. `broken` looks for
+# the second kind: a week in which a resource is silent while the class goes on working.
 
 # %%
 breaks = {name: day for name, day in broken(logs[second]).items() if name in resources}
 for name, day in breaks.items():
     say("In {second}, the log of {name} goes silent on day {day}.", second=second, name=name, day=day)
-if not breaks:
-    cut = reliance.idxmax()
-    say(
-        "No log breaks in {second}. **We cut {cut} at day 17 on purpose: the next scores are from an altered log.**",
-        second=second,
-        cut=cut,
+
+# %% [markdown]
+# If no log broke, we break each in turn on purpose, to see what the paper's accident would do here. A cut can hurt
+# only if the tree asks about that resource.
+
+
+# %%
+def after_cutting(resource: str) -> dict[str, str]:
+    altered, rest = logs[second].without([resource], since=17), [r for r in resources if r != resource]
+    verdicts = {"all resources": transfer(resources, later=altered)} | (
+        {"without it": transfer(rest)} if rest else {}
     )
-    altered = logs[second].without([cut], since=17)
-    report(f"Altered log: {cut} cut at day 17, all resources", truth, transfer(resources, later=altered))
-    if rest := [name for name in resources if name != cut]:
-        report(f"Altered log: {cut} left out", truth, transfer(rest, later=altered))
+    return {
+        name: interval_text(bootstrap(np.c_[truth, v], lambda r: kappa(*r.T), chapter.seed))
+        for name, v in verdicts.items()
+    }
+
+
+if not breaks:
+    say("No log breaks in {second}. **The next table is from logs that we cut on purpose.**", second=second)
+    table(
+        pd.DataFrame({f"{r} cut": after_cutting(r) for r in resources}).T, "Kappa with one log cut at day 17."
+    )
 
 # %% [markdown]
 # ## R3: predicting early
@@ -416,7 +426,8 @@ chapter.resume()
 # - A score within one offering is no promise about the next. Plot each resource by day before trusting a model.
 # - These experiments balance the classes and keep learners who have already left. An adviser can do neither, so
 #   the next chapter starts again with a stricter test.
-#
+
+# %% [markdown]
 # ## Exercises
 #
 # **Exercise 1.** A learner's weeks read `1101100`. Count the 2-grams by hand, then check. Why must they add up
@@ -430,16 +441,16 @@ table(pd.DataFrame(count_ngrams(weeks), ["count"], PATTERNS).iloc[:, :4], digits
 # A string of seven digits has six windows of two, and each window matches exactly one pattern.
 
 # %% [markdown]
-# **Exercise 2.** N-grams forget *when* things happened. Find two different strings of eight days with the same
+# **Exercise 2.** N-grams forget *when* things happened. Find two different strings of ten days with the same
 # counts of all 60 patterns. Which of the paper's features tell them apart?
 
 # %% tags=["solution"]
-every = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
-alike = pd.DataFrame(count_ngrams(every)).groupby(list(range(60))).ngroup()
-print(every[alike == alike.mode()[0]])
+twins = np.array([[0, 0, 0, 0, 1, 0, 0, 0, 0, 0], [0, 0, 0, 0, 0, 1, 0, 0, 0, 0]])
+print(np.array_equal(*count_ngrams(twins)))
 
 # %% [markdown] tags=["solution"]
-# The features that say whether a given day, span, week or month had an access.
+# A lone visit can move freely while it stays four days from either end. The features for single days, and for
+# weekdays, tell the two apart.
 
 # %% [markdown]
 # **Exercise 3.** In a class where one learner in ten is at risk, a model says that nobody is. Find its accuracy

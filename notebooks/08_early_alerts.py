@@ -391,7 +391,8 @@ for column in settings.audit_groups:
 # %% [markdown]
 # When groups differ in their share at risk, even a calibrated model has unequal error rates. Look first for a group
 # whose stated risk is far from its outcomes: the model misreads that group.
-#
+
+# %% [markdown]
 # ## Open question 1: will a model carry over?
 
 # %%
@@ -400,7 +401,8 @@ chapter.resume()
 # %% [markdown]
 # The paper's authors wanted to know this *before* the outcomes are in. They tried a Kolmogorov-Smirnov (KS) test on
 # the histograms of accesses by day, and it rejected even the resource that did transfer. The last chapter's **lost
-# use** is another candidate. Neither needs outcomes.
+# use** is another candidate. Neither needs outcomes. Unlike KS, lost use has a direction: it counts use that
+# disappears, and ignores use that is new.
 #
 # To judge them we need real losses. For each offering and resource we grow the paper's tree on that resource alone.
 # Its **loss** on another offering is its AUC on held-out learners at home, minus its AUC there.
@@ -527,10 +529,12 @@ table(
 )
 
 # %% [markdown]
-# Ranks do much of the protecting. When a log stops for everyone, the tree sees a class that has given up, but
-# nobody's place in the class need change much. A break goes unnoticed if the resource was hardly used before
+# Ranks do much of the protecting: when a log stops for everyone, nobody's place in the class need change much.
+# Leaving a resource out also discards its good days, so it can score below keeping it. It is the cautious
+# choice, since it trusts no part of a faulty log. A break goes unnoticed if the resource was hardly used before
 # it.
-#
+
+# %% [markdown]
 # ## Open question 2: how much data is needed?
 #
 # We train on random samples of the training learners, from 50 up, and test as before.
@@ -547,9 +551,10 @@ plt.plot(learning.mean(), marker="o", label="model: mean and range over samples"
 plt.fill_between(learning.columns, learning.min(), learning.max(), alpha=0.15)
 plt.axhline(baseline[0], color=GREY, label="active days, which need no training")
 plt.xscale("log")
+plt.minorticks_off()
 plt.xticks(sizes, [f"{n:,}" for n in sizes])
 plt.gca().set(xlabel="learners to train on", ylabel="AUC at week 4")
-plt.legend()
+plt.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
 chapter.figure(
     "learning_curve",
     "The learning curve. Its last point uses the full training set.",
@@ -631,7 +636,8 @@ verdict("Spans from the data", "span_gain", measured(by_class, by_calendar))
 # - A risk is a reason to offer help. It does not say why someone struggles or whether a call will help, and it
 #   must not decide a grade, an admission or funding. Once calls change outcomes, the next model learns from
 #   those changed outcomes.
-#
+
+# %% [markdown]
 # ## Exercises
 #
 # **Exercise 1.** Rank the class of five by days since the last activity instead. Work out the AUC by hand, then

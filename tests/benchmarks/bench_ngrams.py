@@ -4,15 +4,14 @@ python tests/benchmarks/bench_ngrams.py [--learners 20000] [--events 100000000]
 """
 
 import argparse
-import resource
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 from sklearn.feature_extraction.text import CountVectorizer
 
 from courseatlas.inputs.institution import open_institution
@@ -73,9 +72,6 @@ def speed(learners):
 
 def write_log(folder, size):
     """Ten offerings with 500 clicks a learner, as one CSV file."""
-    import pyarrow as pa
-    import pyarrow.csv
-
     rng = np.random.default_rng(0)
     with open(folder / "events.csv", "wb") as file:
         for part in range(50):
@@ -85,15 +81,11 @@ def write_log(folder, size):
 
 
 def from_file(folder):
-    start = time.perf_counter()
     data, learners = open_institution(str(folder / "institution.yml"), folder), 0
     for offering in data.offerings.index:
         events = data.events([offering], before=71)
         learners += len(ngram_features(events, events["learner"].cat.categories, RESOURCES))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(
-        f"  {learners:,} learners in {time.perf_counter() - start:.0f} s, peak {peak / 1e9:.2f} GB (target 4)"
-    )
+    print(f"  {learners:,} learners")
 
 
 if __name__ == "__main__":
@@ -105,10 +97,13 @@ if __name__ == "__main__":
     if options.read:
         from_file(options.read)
     else:
+        from harness import gauged
+
         speed(options.learners)
         with tempfile.TemporaryDirectory() as name:
             write_log(Path(name), options.events)
             print(
                 f"{options.events:,} events from a CSV file to features, an offering at a time:", flush=True
             )
-            subprocess.run([sys.executable, __file__, "--read", name], check=True)  # to have its own peak
+            seconds, peak = gauged(__file__, "--read", name)
+        print(f"  {seconds:.0f} s, peak {peak:.2f} GB (target: under 4)")
