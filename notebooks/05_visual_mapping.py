@@ -133,7 +133,8 @@ def coloring() -> tuple[str, pd.Series]:
 
 # %% [markdown]
 # Labels go on islands, not at a subject's average position, which may be on someone else's land. We name a
-# subject only where it really has a patch: at courses with two or more neighbors of the same subject.
+# subject only where it really has a patch: at courses with two or more neighbors of the same subject. Without
+# subjects, the best-attended courses of each color serve as landmarks.
 
 
 # %%
@@ -147,12 +148,13 @@ def same(attribute: pd.Series, near: np.ndarray) -> pd.Series:
 colored_by, color = coloring()
 near_on_map = neighbors(points.to_numpy())
 settled = same(courses.subject, near_on_map).loc[lambda share: share >= 0.2].index
-draw_map(points, color, courses.subject[settled])
+landmarks = courses.title[courses.students.groupby(color).nlargest(4).index.get_level_values(-1)]
+draw_map(points, color, courses.subject[settled] if len(subjects.courses) > 1 else landmarks)
 chapter.figure(
     "map",
     f"The {len(courses):,} courses of {chapter.settings.name}, placed by who takes them. Colors show the "
-    f"{colored_by} and labels the subject.",
-    f"A map with a dot for each course, colored by {colored_by}, with subjects' names beside their islands.",
+    f"{colored_by}.",
+    f"A map with a dot for each course, colored by {colored_by}, with names beside its islands.",
 )
 
 # %% [markdown]
@@ -338,6 +340,9 @@ table(
 # The paper's Table 4 turns "the colors look sorted" into a number. A multinomial logistic regression learns
 # an attribute from the vectors of some courses, and predicts it for courses held out. The baseline always
 # answers with the **majority class**, the most common value of all.
+
+# %%
+chapter.resume()
 
 # %%
 attributes = courses[["subject", "department", "division", "college", "level", "major"]]

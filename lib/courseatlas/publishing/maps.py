@@ -57,7 +57,7 @@ def write_labels(ax: Axes, points: pd.DataFrame, labels: pd.Series, size: Any = 
         words = fill(str(label), 18 if len(label) < 30 else 26, max_lines=3, placeholder="…")
         style = {"size": fontsize, "color": ink, "ha": "center", "va": "center", "path_effects": halo}
         text = ax.annotate(words, (x, y), (0, 0), textcoords="offset points", in_layout=False, **style)
-        half, home = text.get_window_extent().size / pt / 2 + 1.5, ax.transData.transform((x, y)) / pt
+        half, home = np.array(text.get_window_extent().size) / pt / 2 + 1.5, ax.transData.transform((x, y)) / pt
         offsets = np.clip(sides * 1.6, -1, 1) * half + sides * gaps[:, None]
         low, high = (home + offsets - half)[:, None], (home + offsets + half)[:, None]
         free = ((low >= frame[0]) & (high <= frame[1])).all(axis=(1, 2))
