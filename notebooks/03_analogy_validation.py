@@ -38,7 +38,7 @@ from courseatlas.courses.analogies import MOST_PAIRS, TERMS, choose_pairs, make_
 from courseatlas.courses.baselines import coenrollment, ppmi_svd, shuffled
 from courseatlas.courses.space import Space, unit
 from courseatlas.intervals import interval_text
-from courseatlas.publishing.maps import draw_map
+from courseatlas.publishing.maps import draw_map, write_labels
 from courseatlas.publishing.show import PALETTE, say, table
 
 chapter = open_chapter(3, institution, out, effort)
@@ -231,10 +231,12 @@ def draw_arrows(arrows: pd.DataFrame, title: str, ax: plt.Axes) -> None:
     _, s, components = np.linalg.svd(offsets, full_matrices=False)
     points = pd.DataFrame(space.unit[space.rows(ends)] @ components[:2].T, ends, ["x", "y"])
     ax.set_title(f"{title} ({(s[:2] ** 2).sum() / (s**2).sum():.0%} kept)")
-    draw_map(points, labels=points.index.to_series(), ax=ax)
+    draw_map(points, ax=ax)
     for kind, a, b in arrows[["kind", "course_a", "course_b"]].to_numpy():
-        style = {"arrowstyle": "-|>", "color": PALETTE[list(published).index(kind)], "lw": 1.2}
+        style = {"arrowstyle": "-|>", "color": PALETTE[list(published).index(kind)], "lw": 1.2, "shrinkB": 4}
         ax.annotate("", points.loc[b], points.loc[a], arrowprops=style, zorder=2)
+    shafts = np.linspace(points.loc[arrows.course_a], points.loc[arrows.course_b], 40).reshape(-1, 2)
+    write_labels(ax, pd.concat([points, pd.DataFrame(shafts, columns=["x", "y"])]), points.index.to_series())
 
 
 # %% [markdown]

@@ -251,10 +251,13 @@ draw_crossing(elsewhere.index[0] if len(elsewhere) else crossing.index[-1], "sec
 # are numbers, we count up from the smallest until we have a tenth of the courses.
 
 # %%
-lowest = lower_levels(courses.level[courses.subject != ""]) if len(subjects.courses) >= 2 else []
-chapter.needs(lowest, "It needs subjects, and a level column in the catalog, such as lower/upper or 1/2/3.")
+chapter.needs(
+    len(subjects.courses) >= 2 and lower_levels(courses.level[courses.subject != ""]),
+    "It needs subjects, and a level column in the catalog, such as lower/upper or 1/2/3.",
+)
 
 # %% tags=["nbval-ignore-output"]
+lowest = lower_levels(courses.level[courses.subject != ""])
 draw_map(points, highlight=courses.index[courses.level.isin(lowest)], ax=plt.subplots(figsize=(7, 6))[1])
 chapter.figure(
     "lower_division",

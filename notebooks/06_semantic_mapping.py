@@ -114,8 +114,7 @@ text = courses.title.where(courses.title != courses.index, "") + ". " + courses.
 raw = make_bags(text.str.replace(r"\b[A-Z]{2,} ?[A-Z]?\d+[A-Z]*\b", ".", regex=True), language, listed.keep)
 
 # %%
-if len(raw.words) < 40:
-    chapter.requires(False, "It needs descriptions that have 40 words in common.")
+chapter.requires(len(raw.words) >= 40, "It needs descriptions that have 40 words in common.")
 
 # %% [markdown]
 # Catalogs are full of words like "introduction" and "three hours", which would be a safe guess for any
@@ -192,8 +191,9 @@ fold = group.map(dict(zip(dealt, np.arange(len(dealt)) % 5, strict=True))).to_nu
 # %%
 tests = [scored & (fold == i) for i in range(5)]
 trains = [described & ~echoes(raw.used, courses.description, described & (fold == i)) for i in range(5)]
-if not all(map(np.any, tests + trains)):
-    chapter.requires(False, "It needs more courses with descriptions of their own.")
+
+# %%
+chapter.requires(all(map(np.any, tests + trains)), "It needs more courses with descriptions of their own.")
 
 
 # %%
@@ -342,9 +342,11 @@ say("From bias 0.5 to bias 1, rarity changes by {bits} bits.", bits=interval_tex
 # to it.
 
 # %%
+chapter.needs(len(subjects.courses) >= 10, "It needs ten subjects of three courses each.")
+
+# %%
 unread = {name: fold[group == name][0] for name in subjects.courses if name in set(dealt)}
 unread = dict(islice(((name, i) for name, i in unread.items() if i in blind), 6))
-chapter.needs(unread, "Withheld subjects need ten subjects or more.")
 
 # %% tags=["nbval-ignore-output"]
 inferred = pd.Series({name: describe(blind[i], subjects[name]) for name, i in unread.items()})

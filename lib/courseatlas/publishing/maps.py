@@ -23,7 +23,7 @@ def islands(points: pd.DataFrame, labels: pd.Series, every: bool = False) -> pd.
     """The islands of each label, largest first: label, size, and the course in the thick of it.
 
     A centroid would often fall between a label's islands, on someone else's. Unless `every` is set, an
-    island counts only if it is the label's largest, or has five courses and a quarter of the label's.
+    island counts only if it is the label's largest, or has five courses and a sixth of the label's.
     """
     reach = 0.05 * np.ptp(points[["x", "y"]].to_numpy(), axis=0).max() + 1e-9
     labels = labels.reindex(points.index).dropna()
@@ -32,7 +32,7 @@ def islands(points: pd.DataFrame, labels: pd.Series, every: bool = False) -> pd.
         distances = cdist(members, members) / reach
         _, island = connected_components(distances <= 1, directed=False)
         density, sizes = np.exp(-(distances**2)).sum(axis=1), np.bincount(island)
-        for i in {sizes.argmax(), *np.flatnonzero(every | (sizes >= max(5, len(members) / 4)))}:
+        for i in {sizes.argmax(), *np.flatnonzero(every | (sizes >= max(5, len(members) / 6)))}:
             found.append((label, sizes[i], members.index[np.argmax(density * (island == i))]))
     table = pd.DataFrame(found, columns=["label", "size", "course"])
     return table.sort_values("size", ascending=False, kind="stable", ignore_index=True)
@@ -57,7 +57,10 @@ def write_labels(ax: Axes, points: pd.DataFrame, labels: pd.Series, size: Any = 
         words = fill(str(label), 18 if len(label) < 30 else 26, max_lines=3, placeholder="…")
         style = {"size": fontsize, "color": ink, "ha": "center", "va": "center", "path_effects": halo}
         text = ax.annotate(words, (x, y), (0, 0), textcoords="offset points", in_layout=False, **style)
-        half, home = np.array(text.get_window_extent().size) / pt / 2 + 1.5, ax.transData.transform((x, y)) / pt
+        half, home = (
+            np.array(text.get_window_extent().size) / pt / 2 + 1.5,
+            ax.transData.transform((x, y)) / pt,
+        )
         offsets = np.clip(sides * 1.6, -1, 1) * half + sides * gaps[:, None]
         low, high = (home + offsets - half)[:, None], (home + offsets + half)[:, None]
         free = ((low >= frame[0]) & (high <= frame[1])).all(axis=(1, 2))
@@ -114,7 +117,7 @@ def draw_map(
 
     if labels is not None and len(lit):
         found = islands(points, labels.reindex(lit.index), close_up).head(MOST_LABELS)
-        sizes = 7.5 + 3 * np.sqrt((found["size"].to_numpy() - 1) / max([10, *found["size"]]))
+        sizes = 8 + 2.5 * np.sqrt((found["size"].to_numpy() - 1) / max([10, *found["size"]]))
         inks = [to_hex(0.6 * rgb[row]) for row in lit.index.get_indexer(found.course)] if hues else INK
         write_labels(ax, lit, found.set_index("course").label, sizes, inks)
     return ax
