@@ -57,7 +57,7 @@ def one_institution(name, split="test"):
     )
     held = equivalences(sets).query("split == @split")
     ranks = pd.DataFrame({method: likeness.ranks(held, w) for method, w in likeness.choose(sets).items()})
-    report("Overlap, recall at 10", (ranks <= 10).groupby("set").mean(), "vectors alone")
+    report("Overlap, recall at 10", (ranks <= 10).groupby("set").mean(), "behavior")
 
     def halves(seed):
         half = np.random.default_rng(seed).random(rows.student.max() + 1)[rows.student] < 0.5
@@ -94,6 +94,7 @@ def at_scale(size=20_000, students=60_000):
     rows = pd.DataFrame({"student": student, "term": term})
     rows = rows.assign(course=pd.Categorical.from_codes(course, catalog.index)).drop_duplicates()
     courses, space = describe_courses(rows, catalog, 10), train(rows)
+    courses["department"] = (np.arange(size) // 100).astype(str)
     sets = pd.DataFrame({"set": [0, 0], "course": courses.index[:2]})
 
     def step(name, work):

@@ -20,8 +20,8 @@ WITHHELD = "Small groups are left out, with any group that would give one away, 
 
 def dots(points: np.ndarray, color: str, width: int) -> str:
     """Points in a frame of 200 by 200. Those that would land on the same spot are drawn once."""
-    inside = points[((points >= 0) & (points <= 200)).all(axis=1)]
-    spots = "".join(f"M{x} {y}h0" for x, y in np.unique((inside / 2).round().astype(int) * 2, axis=0))
+    grid = (points[((points >= 0) & (points <= 200)).all(axis=1)] / 2).round().astype(int) * 2
+    spots = "".join(f"M{key >> 8} {key & 255}h0" for key in np.unique(grid @ (256, 1)).tolist())
     return f'<path d="{spots}" stroke="{color}" stroke-width="{width}"/>'
 
 
