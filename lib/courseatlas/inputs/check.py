@@ -85,11 +85,12 @@ def offerings(data: Institution, table: pd.DataFrame) -> Iterator[str]:
             ]
         if roster is not None:
             at_risk = roster.loc[roster["offering"] == name, "at_risk"]
-            rate = f"{at_risk.mean():.0%} at risk" if at_risk.count() else "no outcomes yet"
-            parts += [
-                f"{len(at_risk):,} learners",
-                rate + f" of {at_risk.count():,} with an outcome" * (0 < at_risk.count() < len(at_risk)),
-            ]
+            rate = (
+                f"{at_risk.mean():.0%} at risk of {at_risk.count():,} with an outcome"
+                if at_risk.count()
+                else "running"
+            )
+            parts += [f"{len(at_risk):,} learners", rate]
         yield f"  {name}: {'; '.join(parts)}"
     given = data.load("offerings")["offering"] if "offerings" in data.stored else []
     yield from unmatched(
@@ -128,9 +129,20 @@ def chapters(data: Institution, kept: pd.DataFrame | None) -> Iterator[str]:
         relations["course_a"].isin(courses) & relations["course_b"].isin(courses)
     ].value_counts()
     known = (
-        pd.DataFrame(columns=["offering"]) if data.roster is None else data.roster.dropna(subset="at_risk")
+        pd.DataFrame(columns=["offering", "at_risk"])
+        if data.roster is None
+        else data.roster.dropna(subset="at_risk")
     )
-    finished = known["offering"].nunique() * data.has_events
+    rarer = (
+        known.groupby("offering")["at_risk"].agg(lambda risks: min(risks.sum(), (~risks).sum()))
+        * data.has_events
+    )
+    dates = (
+        pd.DataFrame(columns=["start", "end"])
+        if data.offerings is None
+        else data.offerings.loc[rarer.index[rarer >= 25]]
+    )
+    in_turn = len(dates) > 1 and dates["end"].min() < dates["start"].max() + pd.Timedelta(days=14)
     sections = [
         ("01, 02, 04, 05, 09 vectors, subjects, the map and its uses", len(courses), "enrollments"),
         (
@@ -145,8 +157,20 @@ def chapters(data: Institution, kept: pd.DataFrame | None) -> Iterator[str]:
         ),
         ("05 the effect of level", catalog["level"].nunique() >= 2, "a catalog with levels"),
         ("06 words for vectors", catalog["description"].nunique() >= 20, "descriptions of 20 courses"),
-        ("07 n-gram prediction", finished, "events and outcomes"),
-        ("07, 08 transfer and early alerts", finished >= 2, "events and outcomes of two offerings"),
+        ("07 activity and its n-grams", data.has_events, "events"),
+        ("07 the tree", (rarer >= 60).any(), "events, and an offering with 60 learners of each outcome"),
+        (
+            "07 transfer",
+            (rarer >= 60).sum() > 1,
+            "events, and two offerings with 60 learners of each outcome",
+        ),
+        (
+            "08 early alerts",
+            in_turn,
+            "events, and two offerings dated one after the other, with 25 learners of each outcome",
+        ),
+        ("08 errors by group", in_turn and data.settings.audit_groups, "early alerts and audit_groups"),
+        ("09 course loads", kept is not None and "major" in kept, "a major column"),
     ]
     for name, ready, needs in sections:
         yield f"  {name}: " + ("will run" if ready else f"skipped; needs {needs}")

@@ -189,7 +189,7 @@ def draft_settings(files: list[Path], out: Path) -> str:
                         else "its columns are unknown"
                     )
                     lines.append(
-                        f"{REVIEW} {flow(name + (f', sheet {sheet},' if sheet else ''))} is not used: {why}."
+                        f"{REVIEW} {flow(name + (f' ({sheet})' if sheet else ''))} is not used: {why}."
                     )
     if not entries:
         raise AtlasError("No file has the columns of a known table. docs/settings.md shows how to name them.")

@@ -192,6 +192,10 @@ class Institution:
         rows = pd.DataFrame({"offering": pd.Series(dtype="str"), "place": ""})
         if "offerings" in self.stored:
             rows = distinct(self.load("offerings"), ["offering"])
+            if named and named.isdisjoint(rows["offering"]):
+                raise AtlasError(
+                    f"offerings: no row names an offering of the other tables, such as {min(named)!r}."
+                )
         elif not named:
             return None
         rows = with_defaults(rows, course="", start=np.nan, end=np.nan)
