@@ -21,7 +21,7 @@ dependencies:
   - seaborn-base=0.13.2
   - sphinx=9.0.4
   - sphinx-book-theme=1.4.0
-  # Not found on conda-forge at these versions.
+  # conda-forge lacked these versions when they were pinned.
   - pip:
       - charset-normalizer==3.5.3
       - duckdb==2.0.1
@@ -29,6 +29,7 @@ dependencies:
       - jupyterlab==4.7.0
       - jupytext==1.19.8
       - pandas==3.1.2
+      - platformdirs==4.16.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - python-calamine==0.12.0
@@ -36,7 +37,6 @@ dependencies:
       - snowballstemmer==3.2.1
       - sphinx-mathjax-offline==0.0.2
       - stopwordsiso==0.7.1
-      - textalloc==1.2.4
       - threadpoolctl==3.8.0
       - typer==0.35.0
       - tzdata==2026.6

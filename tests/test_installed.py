@@ -12,7 +12,6 @@ from pathlib import Path
 import nbformat
 import pytest
 
-pytest.importorskip("hatchling", reason="building the wheel offline needs hatchling")
 ROOT = Path(__file__).parents[1]
 QUICK = ["--effort", "quick"]
 
