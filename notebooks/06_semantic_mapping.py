@@ -216,7 +216,7 @@ curve = pd.DataFrame(
     {n: (precision(words, bags.used[tests[0]]).mean(), rarity[words].mean()) for n, words in guesses.items()},
     index=["Precision", "Rarity (bits)"],
 ).T
-passes = int(curve.Precision.idxmax())
+passes = int(curve.Precision.round(6)[::-1].idxmax())  # of equals, the longest trained
 
 # %%
 for ax, (name, values) in zip(plt.subplots(1, 2, figsize=(7.5, 3))[1], curve.items(), strict=True):

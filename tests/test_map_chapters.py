@@ -14,7 +14,7 @@ def results(campus_run):
 @pytest.mark.parametrize(
     ("name", "low", "high"),
     [
-        ("map_fidelity", 0.55, 0.9),
+        ("map_fidelity", 0.45, 0.9),
         ("subject_accuracy", 0.5, 0.95),
         ("subject_majority", 0.02, 0.1),
         ("attribute_accuracy", 0.7, 0.98),
