@@ -3,7 +3,7 @@
 enrollments:
   student: [emplid, student id, pidm, sfrstcr pidm, spriden id, banner id, stc person id, student number, student no, student key, person id, anon id, sid, uin, matrikelnummer, id]
   course: &course [course code, "{subject} {catalog nbr}", "{subject} {catalog}", "{subject} {catalog number}", "{subject} {course number}", "{subject} {number}", "{subject code} {course number}", "{subj code} {crse numb}", "{subj} {crse}", "{ssbsect subj code} {ssbsect crse numb}", "{scbcrse subj code} {scbcrse crse numb}", "{dept} {number}", "{department} {course number}", module code, unit code, stc course name, course id, crse id, code, module, course number]
-  term: [strm, term code, sfrstcr term code, stc term, academic period, "{term} {year}", "{semester} {year}", year term, semester, quarter, term name, period]
+  term: [strm, term code, sfrstcr term code, stc term, academic period, year term, semester, quarter, term name, period]
   major: [acad plan, plan, majr code, major code, program of study, program, programme, degree]
   instructor: [instructor id, instr id, instr emplid, faculty id, instructor name, teacher, lecturer]
   kind: [ssr component, component, schd code, ssbsect schd code, schedule type, section type, instructional format]

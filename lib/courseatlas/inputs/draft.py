@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -44,14 +45,26 @@ def match_columns(table: str, header: list[str]) -> dict[str, str]:
     """The column, or template over columns, that each of a table's fields seems to be."""
     spelled, columns = {plain(name): name for name in header}, {}
     for field, others in NAMES[table].items():
-        # A column called `term` beside a `year`, or `course` beside a `subject`, holds only half of it.
-        halves = ["{term} {year}"] if field == "term" else []
-        for spec in [*halves, field, *others]:
+        for spec in [field, *others]:
             if all(plain(name) in spelled for name in SLOT.findall(spec) or [spec]):
                 found = SLOT.sub(lambda slot: f"{{{spelled[plain(slot[1])]}}}", spec)
                 columns[field] = found if SLOT.search(spec) else spelled[plain(spec)]
                 break
     return columns
+
+
+def join_halves(entry: dict[str, Any], header: list[str], rows: pd.DataFrame) -> None:
+    """A course that is a bare number needs its subject, and a term without digits its year."""
+    spelled = {plain(name): name for name in header}
+    for field, half, other in [("course", r"[A-Z]?\d+[A-Z]*", "subject"), ("term", r"\D+|\d", "year")]:
+        texts = distinct(rows, field)
+        if (
+            texts
+            and other in spelled
+            and "{" not in entry["columns"][field]
+            and all(re.fullmatch(half, text) for text in texts)
+        ):
+            entry["columns"][field] = f"{{{spelled[other]}}} {{{entry['columns'][field]}}}"
 
 
 def recognise(header: list[str]) -> tuple[str, dict[str, Any]] | None:
@@ -68,26 +81,28 @@ def recognise(header: list[str]) -> tuple[str, dict[str, Any]] | None:
         if dated and len(columns) > 1 and (not lacking or (lacking == [("offering",)] and len(required) > 1)):
             exact = sum(plain(field) == plain(spec) for field, spec in columns.items())
             fitting[table] = (len(columns) + len(required) - 3 * len(lacking) + exact, columns)
-    if (
-        "title" in match_columns("catalog", header)
-        and plain(match_columns("enrollments", header).get("student", "")) == "id"
-    ):
-        fitting.pop("enrollments", None)  # the id of a titled row is the course's
+    if "enrollments" in fitting:  # beside a title and no term, a bare "ID" is the course's
+        columns = fitting["enrollments"][1]
+        of_courses = (
+            plain(columns["student"]) == "id"
+            and "term" not in columns
+            and "title" in match_columns("catalog", header)
+        )
+        fitting.pop("enrollments" if of_courses else "catalog", None)
     best = max(fitting, key=lambda table: fitting[table][0], default=None)
     return (best, {"columns": fitting[best][1]}) if best else None
 
 
-def sample(table: str, entry: dict[str, Any], paths: list[Path]) -> pd.DataFrame:
-    """Each field's distinct texts: all of them, but for a log only those of each file's first batch."""
+def sample(table: str, entry: dict[str, Any], paths: list[Path], batches: int | None = None) -> pd.DataFrame:
+    """Each field's distinct texts, in each file or only in its first batches. A log is never read whole."""
     parts = []
     for path in paths:
         with suppress(AtlasError), reading(path):  # `check` reports what cannot be read
-            for rows in TableFile(table, list(NAMES[table]), Source(**entry), path).texts(Counter()):
+            stream = TableFile(table, list(NAMES[table]), Source(**entry), path).texts(Counter())
+            for rows in islice(stream, 3 if table == "events" else batches):
                 parts.append(
                     pd.DataFrame({name: pd.Series(rows[name].unique(), dtype="str") for name in rows})
                 )
-                if table == "events":
-                    break
     return pd.concat(parts or [pd.DataFrame()], ignore_index=True)
 
 
@@ -178,6 +193,12 @@ def draft_settings(files: list[Path], out: Path) -> str:
                     lambda row: len(KNOWN.intersection(map(plain, row))),
                 )
                 table, entry = recognise(grid.header) or ("", {})
+                if table in ("enrollments", "catalog"):
+                    join_halves(
+                        entry,
+                        grid.header,
+                        sample(table, entry | {"file": name, "sheet": sheet}, [path], batches=1),
+                    )
                 entry = {"file": []} | ({"sheet": sheet} if sheet else {}) | entry
                 if table and entries.setdefault(table, entry) | {"file": []} == entry | {"file": []}:
                     entries[table]["file"].append(name)

@@ -103,7 +103,8 @@ def as_text(column: pa.Array) -> pd.Categorical:
         texts = pc.if_else(pc.is_nan(distinct), "", distinct.cast(pa.string()))
         distinct = pc.if_else(pc.equal(pc.floor(distinct), distinct), whole.cast(pa.string()), texts)
     texts = pc.utf8_trim(distinct.cast(pa.string()).fill_null(""), " \t\r\n\xa0\ufeff\u200b\u3000")
-    texts = pc.utf8_normalize(texts, "NFC")
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pc.utf8_normalize(texts, "NFC")
     codes, texts = pd.factorize(pd.array(pa.concat_arrays([texts, pa.array([""])]), dtype="str"))
     return pd.Categorical.from_codes(
         codes[encoded.indices.cast(pa.int32()).fill_null(-1)], texts, validate=False

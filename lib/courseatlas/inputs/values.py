@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import date, datetime
 from functools import lru_cache
 
@@ -137,6 +138,12 @@ def local_dates(utc_seconds: pd.Series, zone: str | None) -> pd.Series:
 
 def stamps(texts: pd.Series, order: str, source: Source) -> pd.Series:
     """Dates in words or with separators. One with an offset moves to the course's time zone, if that is set."""
+    for zone in [None, "UTC"] if source.timezone else [None]:
+        with suppress(
+            pa.ArrowInvalid
+        ):  # ISO times, in which nearly all large logs come, take a tenth of the time
+            times = pa.array(texts).cast(pa.timestamp("us", zone)).cast(pa.int64())
+            return local_dates(pd.Series(times.to_numpy() // 10**6, texts.index), zone and source.timezone)
     parts = split_stamps(texts)
     days = by_value(parts["date"], lambda dates: dates.map(lambda text: ordinal(text, order, source.year)))
     days = days.astype(float)
