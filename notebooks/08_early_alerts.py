@@ -112,15 +112,26 @@ chapter.requires(
     "weeks of log and 25 learners of each outcome. Until then, courseatlas score ranks learners by inactivity.",
 )
 
+# %% [markdown]
+# Our baseline is **inactivity**: a learner's place in the class by active days, fewest first. Places, unlike
+# counts, can be compared between a busy course and a quiet one.
+
+
 # %%
-past, present = ({name: cohorts[name] for name in names} for names in (train, test))
-days_active, threshold = stack(present, active_days), settings.privacy_threshold
+def inactivity(cohort: Cohort) -> pd.Series:
+    return active_days(cohort).rank(ascending=False, pct=True)
+
+
+present, threshold = {name: cohorts[name] for name in test}, settings.privacy_threshold
+inactive = stack(present, inactivity)
+
+# %%
 say(
     "We learn from {train}, and test on {test}. At week 4 those have about {n} learners; share at risk: {share}.",
     train=", ".join(train) if len(train) < 5 else f"{len(train)} offerings",
     test=", ".join(test),
-    n=roughly(len(days_active), threshold),
-    share=share_text(at_risk[days_active.index], threshold),
+    n=roughly(len(inactive), threshold),
+    share=share_text(at_risk[inactive.index], threshold),
 )
 
 # %% [markdown]
@@ -144,7 +155,7 @@ def measured(risk: pd.Series, baseline: pd.Series | None = None) -> Estimate:
 everyone = cohorts_at(WEEK, roster[roster["offering"].isin(test)].assign(left=np.nan), events)
 say(
     "With learners who have already left: AUC {auc}.",
-    auc=interval_text(measured(-stack(everyone, active_days))),
+    auc=interval_text(measured(stack(everyone, inactivity))),
 )
 
 # %% [markdown]
@@ -153,7 +164,7 @@ say(
 # enrolled. (If the roster has no `left` column, the two scores are the same, and both may flatter.)
 
 # %%
-baseline = measured(-days_active)
+baseline = measured(inactive)
 chapter.record("alert_baseline_auc", baseline[0], baseline[1:])
 say("With learners still enrolled: AUC {auc}. This is the score to beat.", auc=interval_text(baseline))
 
@@ -177,7 +188,7 @@ table(click_signals(tiny)[["active days", "idle days", "longest gap", "coverage"
 # %% [markdown]
 # `predict_risk` averages two models that err in different ways. One is a logistic regression, with weights that
 # all courses share and a small correction for each. The other is a few dozen to 150 boosted trees, which can
-# find thresholds and combinations. Their settings are fixed: nothing is tuned on the test offerings.
+# find thresholds and combinations. Their settings are fixed: this chapter tunes nothing.
 #
 # Its rivals are active days and the paper's tree, given the paper's features up to the same day.
 
@@ -231,7 +242,7 @@ weekly = {
 risks, tables = {}, {}
 for week, classes in weekly.items():
     tables[week] = stack(classes, signals)
-    risks[week, "active days"] = -stack(classes, active_days).loc[test]
+    risks[week, "active days"] = stack(classes, inactivity).loc[test]
     risks[week, "the paper's tree"] = tree_risk(stack(classes, paper_features))
     risks[week, "model, clicks only"] = best = model_risk(tables[week].drop(columns=coursework(tiny).columns))
     if data.submissions is not None:
@@ -260,10 +271,15 @@ chapter.figure(
 
 # %% [markdown]
 # Now the paired comparisons at week 4. The last one asks what the n-grams add: we give the best model all of the
-# paper's features as well, ranked like the rest.
+# paper's features as well, ranked like the rest. There are about ten times as many of them, so we shrink each to a
+# third, which gives the two sets the same weight under the regression's penalty.
 
 
 # %%
+def ngram_signals(cohort: Cohort) -> pd.DataFrame:
+    return ranked(paper_features(cohort)) / 3
+
+
 def gain_from(extra: pd.DataFrame) -> Estimate:
     """What more columns add to the best model's AUC."""
     return measured(model_risk(tables[WEEK].join(extra)), risk)
@@ -271,11 +287,11 @@ def gain_from(extra: pd.DataFrame) -> Estimate:
 
 classes, tree = weekly[WEEK], risks[WEEK, "the paper's tree"]
 gains = {
-    "tree_gain": ("The paper's tree over active days", measured(tree, -days_active)),
-    "alert_gain": ("The model over active days", measured(risk, -days_active)),
+    "tree_gain": ("The paper's tree over active days", measured(tree, inactive)),
+    "alert_gain": ("The model over active days", measured(risk, inactive)),
     "ngram_gain": (
         "The model with n-grams over the model",
-        gain_from(stack(classes, lambda c: ranked(paper_features(c)))),
+        gain_from(stack(classes, ngram_signals)),
     ),
 }
 
@@ -329,7 +345,7 @@ def first(ranking: pd.Series, k: int) -> pd.Series:
 
 
 # %% tags=["nbval-ignore-output"]
-k, rankings = settings.contacts, {"at random": 0 * risk, "active days": -days_active, "model": risk}
+k, rankings = settings.contacts, {"at random": 0 * risk, "active days": inactive, "model": risk}
 precision = {
     n: {name: share_text(first(r, n), threshold) for name, r in rankings.items()} for n in (k, 2 * k, 4 * k)
 }
@@ -618,8 +634,8 @@ def on_class_clock(cohort: Cohort) -> Cohort:
 
 
 # %% tags=["nbval-ignore-output"]
-by_calendar = model_risk(stack(classes, lambda c: ranked(paper_features(c))))
-by_class = model_risk(stack(classes, lambda c: ranked(paper_features(on_class_clock(c)))))
+by_calendar = model_risk(stack(classes, ngram_signals))
+by_class = model_risk(stack(classes, lambda c: ngram_signals(on_class_clock(c))))
 say(
     "With calendar spans, the paper's features alone give an AUC of {auc}.",
     auc=interval_text(measured(by_calendar), ".3f"),
@@ -665,7 +681,7 @@ for name, values in {"as given": risk, "squared": risk**2}.items():
 # **Exercise 3.** Shuffle the outcomes before training. What AUC do you expect? Try it a few times.
 
 # %% tags=["solution", "nbval-ignore-output"]
-for draw in range(3):
+for draw in range(5):
     shuffled = at_risk.sample(frac=1, random_state=draw).set_axis(at_risk.index)
     guess = predict_risk(training_rows(tables[WEEK], 1_000), shuffled, tables[WEEK].loc[test], offerings)
     print(f"AUC {auc(scored['at_risk'], guess):.2f}")

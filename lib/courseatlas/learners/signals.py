@@ -108,7 +108,7 @@ def coursework(cohort: Cohort) -> pd.DataFrame:
     share = day.notna().mean()
     late = (day - day.median()).loc[:, share > 0.2]
     standing = ranked(mark).where(mark.notna())
-    gap = 2 * (mark - mark.median()) / (mark.max() - mark.min())
+    gap = ((mark - mark.mean()) / mark.std()).clip(-3, 3) / 4  # so that a pass-or-fail mark is no outlier
     to_rank = {
         "late work": late.mean(axis=1),
         "latest work": late.max(axis=1),
