@@ -101,12 +101,16 @@ def test_check_counts_losses_and_names_no_student(tmp_path):
     rows += ["s0,RARE 1,E", "s1,C 0,D", *(f"PLACEHOLDER,X {course},E" for course in range(201))]
     _, path = draft(
         tmp_path,
-        {"e.csv": "\n".join(["student,course,status", *rows]), "c.csv": "course,title\nC 0,A\nZ 1,B\n"},
+        {
+            "e.csv": "\n".join(["student,course,status", *rows]),
+            "c.csv": "course,title\nC 0,A\nZ 1,B\nZ 1,C\n",
+        },
     )
     report, problems = check(path)
     assert problems == [] and "PLACEHOLDER" not in report
     for line in [
         "403 rows read",
+        "1 merged",
         "1 rows lost: dropped",
         "the most is 201 courses",
         "kept: 200 rows, 20 students, 10 courses",

@@ -66,9 +66,8 @@ if __name__ == "__main__":
             (rows, first, peak), (_, again, _) = alone(ours, table, folder), alone(ours, table, folder)
             _, usual, usual_peak = alone(plain, table, folder)
         usual *= max(1, size / PANDAS_EVENTS) if table == "events" else 1
-        print(
-            f"{size:,} {table} to {rows:,} rows: {first:.1f} CPU s and {peak:.2f} GB, {again:.1f} s when cached"
-        )
+        print(f"{size:,} {table} to {rows:,} rows")
+        print(f"  ours: {first:.1f} CPU s and {peak:.2f} GB; {again:.1f} s when cached")
         print(
             f"  pandas: {usual:.1f} CPU s and {usual_peak:.2f} GB; ratio {usual / first:.1f}, cached {usual / again:.1f}"
         )

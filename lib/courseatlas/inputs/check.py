@@ -29,6 +29,15 @@ def tables(data: Institution) -> Iterator[str]:
         if report := data.reports.get(table):
             yield f"  {table}: {report['read']:,} rows read from {report['files']} file(s)"
             yield from (f"    {count:,} left out: {reason}" for reason, count in report["lost"].items())
+            merged = {
+                "catalog": data.catalog,
+                "outcomes": data.roster,
+                "relations": data.given_relations,
+            }.get(table)
+            if merged is not None and (
+                repeats := report["read"] - sum(report["lost"].values()) - len(merged)
+            ):
+                yield f"    {repeats:,} merged: they repeat an earlier row's key"
             yield from [f"    columns not used: {some(report['unused'], 12)}"] * bool(report["unused"])
         else:
             yield f"  {table}: could not be read"
