@@ -46,11 +46,11 @@ def figure(name):
 
 def visible(*cells):
     page = Page("03_x", new_notebook(cells=[prose("# Title"), *cells]), [])
-    lines = [
-        [cell.source, *(o.data["text/markdown"] for o in cell.get("outputs", []))]
-        for cell in page.notebook.cells
-    ]
-    return [line for cell in lines[1:] for line in cell if line]
+    lines = []
+    for cell in page.notebook.cells[1:]:
+        lines += [] if "remove-input" in cell.metadata.get("tags", []) else [cell.source]
+        lines += [output.data["text/markdown"] for output in cell.get("outputs", [])]
+    return lines
 
 
 def test_a_skipped_section_leaves_its_heading_and_one_line():
@@ -85,6 +85,9 @@ def book(tmp_path_factory):
         code("say()", shown(f"Nearest: {escape(MARKUP)}"), shown(table, "text/html"), warning),
         figure("05_first"),
         figure("05_map"),
+        prose("## Absent"),
+        code("chapter.needs(False, 'x')", shown("**This section is skipped.** It needs a log.")),
+        skipped(),
         prose("## Exercises"),
         code("answer()", shown("Forty-two."), tags=["solution"]),
         prose("Because.", metadata={"tags": ["solution"]}),
@@ -134,6 +137,7 @@ def test_a_chapter(book, visit):
     assert page.locator("figure img").first.get_attribute("alt") == MARKUP
     expect(page.locator("caption")).to_have_text(f"Table 5.1. {MARKUP}")
     expect(page.locator("article")).to_contain_text(f"Nearest: {MARKUP}")
+    expect(page.locator("#absent")).to_have_text(re.compile(r"^\s*Absent#\s*This section .* a log.\s*$"))
     expect(page.locator("article")).not_to_contain_text("Caption again")
     assert page.locator("p", has_text="See the start, gone").locator("a").all_inner_texts() == [
         "the start",

@@ -23,7 +23,7 @@ def plain(source: Path) -> NotebookNode:
 
 def for_students(notebook: NotebookNode, out: str) -> None:
     """Put an empty cell in place of each solution, and point the notebook at its own output folder."""
-    cells = []
+    cells: list[NotebookNode] = []
     for solution, group in groupby(notebook.cells, lambda cell: "solution" in cell.metadata.get("tags", [])):
         cells += [nbformat.v4.new_code_cell("# Your answer")] if solution else group
     for cell in cells:

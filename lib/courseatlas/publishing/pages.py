@@ -38,6 +38,8 @@ def cells_that_ran(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
             said = "".join(output.get("data", {}).get("text/markdown", "") for output in cell.outputs)
             if gate := CLOSED.search(said):
                 closed = gate[1]
+            elif closed == "section":
+                closed = None
             yield cell
 
 
@@ -60,8 +62,10 @@ def fold(cell: NotebookNode) -> str:
 
 def hide_gate(cell: NotebookNode) -> None:
     if GATE.match(cell.source):
-        cell.source = "\n".join(cell.source.splitlines()[ast.parse(cell.source).body[0].end_lineno :]).strip()
-        if not cell.source:
+        rest = "\n".join(cell.source.splitlines()[ast.parse(cell.source).body[0].end_lineno :]).strip()
+        if rest:
+            cell.source = rest
+        else:  # MyST-NB would drop an empty cell with its output.
             cell.metadata["tags"] = [*cell.metadata.get("tags", []), "remove-input"]
 
 
