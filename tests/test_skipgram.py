@@ -50,7 +50,7 @@ def slow_loss(pairs, draws, inputs, outputs):
 
 def purity(space):
     guild = space.courses.str[0].to_numpy()
-    return np.mean(guild[neighbors(space)[:, 0]] == guild)
+    return np.mean(guild[neighbors(space)] == guild)
 
 
 def test_counts_by_hand():

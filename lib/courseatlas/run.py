@@ -60,7 +60,7 @@ def execute(source: Path, institution: str, edition: Edition) -> None:
     options = {"progress_bar": False, "request_save_on_cell_execute": False, "autosave_cell_every": 0}
     try:
         notebook = papermill.execute_notebook(
-            notebook, failed, parameters, extra_arguments=["--log-level=ERROR"], **options
+            notebook, failed, parameters, extra_arguments=["--log-level=CRITICAL"], **options
         )
     except papermill.PapermillExecutionError as error:
         if error.ename == "AtlasError":

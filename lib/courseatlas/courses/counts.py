@@ -64,14 +64,15 @@ def count_part(rows: pd.DataFrame, weights: np.ndarray) -> sparse.csr_array:
 def count_pairs(enrollments: pd.DataFrame, window: int, sample: float, workers: int = 1) -> sparse.csr_array:
     """Courses by courses: how often each is expected in the other's window. A course is not its own context."""
     frequency = enrollments.course.value_counts(sort=False).to_numpy()
-    keep = keep_rates(frequency, sample)
+    keep = keep_rates(frequency, sample).astype(np.float32)
     weights = closeness(window, np.average(keep, weights=frequency))
     student = enrollments.student.to_numpy()
     edges = [*np.unique(np.searchsorted(student, student[::PART])), len(student)]
     ordered = sparse.csr_array((len(keep), len(keep)), dtype=np.float32)
     for part in in_parts(lambda rows: count_part(enrollments.iloc[rows], weights), edges, workers):
         ordered += part
-    pairs = (ordered + ordered.T).tocoo()
-    pairs.data *= keep[pairs.row] * keep[pairs.col] * (pairs.row != pairs.col)
+    pairs = ordered + ordered.T
+    row = np.repeat(np.arange(len(keep), dtype=np.int32), np.diff(pairs.indptr))
+    pairs.data *= keep[row] * keep[pairs.indices] * (row != pairs.indices)
     pairs.eliminate_zeros()
-    return pairs.tocsr()
+    return pairs

@@ -83,7 +83,7 @@ def gradients(
 def lift(pairs: sparse.csr_array, draws: np.ndarray) -> sparse.csr_array:
     """How many times more often each pair is seen than chance would have it."""
     chance = np.repeat(pairs.sum(axis=1), np.diff(pairs.indptr)) * (draws / draws.sum())[pairs.indices]
-    return sparse.csr_array((pairs.data / chance, pairs.indices, pairs.indptr), pairs.shape)
+    return sparse.csr_array((pairs.data / chance, pairs.indices.copy(), pairs.indptr), pairs.shape)
 
 
 def fit(
@@ -94,7 +94,10 @@ def fit(
     With unlimited size, the best s is log(pairs / noise). We start from a smoothed, low-rank copy of that
     and take a few Adam steps. Stopping early is the regularizer.
     """
-    factors = factorize(lift(pairs, draws).log1p(), size, -np.log(draws.sum()), workers)
+    start = lift(pairs, draws)
+    np.log1p(start.data, out=start.data)
+    factors = factorize(start, size, -np.log(draws.sum()), workers)
+    del start  # as large as the counts
     means = [np.zeros_like(factor) for factor in factors]
     powers = [np.zeros((len(factor), 1), np.float32) for factor in factors]
     for step in range(1, steps + 1):

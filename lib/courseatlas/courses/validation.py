@@ -69,11 +69,11 @@ def held_out_sets(enrollments: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, p
     return enrollments[~held], sets[["set", "kind", "split"]].assign(course=sets.member.astype(str))
 
 
-def neighbors(space: Space, k: int = 1) -> np.ndarray:
-    """The rows of each course's k nearest courses, in no order."""
+def neighbors(space: Space) -> np.ndarray:
+    """The row of each course's nearest course."""
     found = []
     for start in range(0, len(space.courses), 1000):
         cosines = space.unit[start : start + 1000] @ space.unit.T
         np.fill_diagonal(cosines[:, start:], -np.inf)
-        found.append(np.argpartition(-cosines, k - 1, axis=1)[:, :k].copy())
-    return np.vstack(found)
+        found.append(cosines.argmax(axis=1))
+    return np.concatenate(found)
