@@ -56,6 +56,12 @@ chapter.requires(chapter.data.enrollments is not None, "Add an enrollments table
 enrollments, courses, relations = (chapter.load(1, name) for name in ("enrollments", "courses", "relations"))
 space, sets, points = chapter.load(2, "space"), chapter.load(2, "sets"), chapter.load(5, "map")
 
+
+# %%
+def with_intervals(scores: pd.DataFrame) -> pd.Series:
+    return scores.apply(lambda column: interval_text(bootstrap(column, seed=seed)))
+
+
 # %% [markdown]
 # ## Next courses
 
@@ -104,12 +110,7 @@ model = Recommender(past, calendar, relations if calendar else None, lessons, se
 suggested = model.suggest(histories, k=20, baselines=True)
 found = recall(suggested.query("rank <= 10"), answers)
 
-
 # %% tags=["nbval-ignore-output"]
-def with_intervals(scores: pd.DataFrame) -> pd.Series:
-    return scores.apply(lambda column: interval_text(bootstrap(column, seed=seed)))
-
-
 table(with_intervals(found).rename("recall at 10"), caption="Next courses, with intervals over students")
 
 # %% [markdown]
@@ -327,6 +328,7 @@ grid = grid.rename(index=lambda name: name[:28], columns=lambda name: name[:28])
 plt.figure(figsize=(8, 6))
 scale = {"label": "enrollments", "format": "{x:,.0f}", "ticks": LogLocator(subs=(1, 2, 5))}
 sns.heatmap(grid, cmap="crest", norm="log", xticklabels=True, yticklabels=True, cbar_kws=scale)
+plt.yticks(rotation=0)
 plt.gcf().axes[-1].minorticks_off()
 alt = "A heat map with a row per major and a column per department."
 chapter.figure("course_load", "Where the largest majors enroll. White cells are empty or withheld.", alt)

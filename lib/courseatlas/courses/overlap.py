@@ -27,7 +27,7 @@ CODE = r"\b[A-Z][A-Za-z]+[ _-]?[A-Z]{0,2}\d"
 
 def text_vectors(courses: pd.DataFrame, language: str) -> sparse.csr_array | None:
     """TF-IDF of the words and word pairs in titles and descriptions."""
-    stops = stop_words(language)
+    stops = stop_words(language) | {"honors", "honours", "online"}  # how a course is taught, not what
     texts = courses.title.mask(courses.title == courses.listing, "") + "\n" + courses.description
     sentences = texts.str.split(r"(?<=[.;])\s|\n", regex=True).explode().astype(str)
     spread = courses.department[sentences.index].groupby(sentences.to_numpy()).transform("nunique")
