@@ -1,6 +1,7 @@
 """Chapter 09's uses of the map, on the folder of a finished run."""
 
 import logging
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,8 @@ def known_pairs(path: Path) -> pd.DataFrame:
         raise AtlasError(f"There is no file {path}. It should list known pairs, as course_a and course_b.")
     source = Source.model_validate({"file": path.name, "constants": {"kind": "equivalent"}})
     with reading(path):
-        parts = list(TableFile("relations", ["kind", "course_a", "course_b"], source, path).rows())
+        file = TableFile("relations", ["kind", "course_a", "course_b"], source, path)
+        parts = [batch.to_pandas().astype(str) for batch in file.batches(Counter())]
     return pd.concat(parts) if parts else pd.DataFrame(columns=["course_a", "course_b"])
 
 
