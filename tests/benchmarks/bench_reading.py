@@ -68,6 +68,4 @@ if __name__ == "__main__":
         usual *= max(1, size / PANDAS_EVENTS) if table == "events" else 1
         print(f"{size:,} {table} to {rows:,} rows")
         print(f"  ours: {first:.1f} CPU s and {peak:.2f} GB; {again:.1f} s when cached")
-        print(
-            f"  pandas: {usual:.1f} CPU s and {usual_peak:.2f} GB; ratio {usual / first:.1f}, cached {usual / again:.1f}"
-        )
+        print(f"  pandas: {usual:.1f} CPU s and {usual_peak:.2f} GB; {usual / first:.1f} times our time")
