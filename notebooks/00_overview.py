@@ -135,7 +135,7 @@ table(inputs.assign(given=["yes" if name in data.hashes else "no" for name in us
 # | 6 | Can a vector be put into words? | 2 |
 # | 7 | Does the rhythm of clicks predict the result? | |
 # | 8 | Whom should an adviser contact this week? | |
-# | 9 | What is the map good for? | 2, 5, 6 |
+# | 9 | What is the map good for? | 2, 5 |
 # | 10 | Which of the papers' claims hold on public data? | all |
 #
 # Three habits run through all of it. We work each method on a case small enough to check by hand. We put a

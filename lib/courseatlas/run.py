@@ -20,7 +20,7 @@ from courseatlas import SHIPPED, AtlasError
 from courseatlas.edition import RUN_VARIABLE, Edition
 
 # A chapter that is not listed waits for all before it.
-NEEDS = {0: [], 1: [], 2: [1], 3: [2], 4: [2], 5: [2], 6: [2], 7: [], 8: [], 9: [2, 5, 6]}
+NEEDS = {0: [], 1: [], 2: [1], 3: [2], 4: [2], 5: [2], 6: [2], 7: [], 8: [], 9: [2, 5]}
 # Chapters run side by side, so idle threads must sleep and not spin.
 QUIET_THREADS = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
 console = Console(stderr=True)
