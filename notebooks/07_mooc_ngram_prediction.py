@@ -168,7 +168,7 @@ first, second = chosen[0], chosen[-1]
 # %%
 features = {name: ngram_features(logs[name].events, logs[name].learners, resources) for name in chosen}
 say(
-    "In {first}, {resources} give {n:,} features. {constant:,} of them are the same for everyone.",
+    "In {first} we read {resources}: {n:,} features, of which {constant:,} are the same for everyone.",
     first=first,
     resources=", ".join(resources),
     n=features[first].shape[1],
@@ -304,6 +304,17 @@ with_all = transfer(resources)
 r2 = report("R2, next offering, all resources", truth, with_all)
 chapter.record("r2_kappa", r2[0], r2[1:])
 
+# %%
+chapter.finding(
+    "On a scale from 0 (guessing) to 1 (perfect), simple rules about early clicks tell learners at risk "
+    "from the rest at {r1:.2f} within {first}. Carried over unchanged to {second}, they score {r2:.2f}.",
+    figure="accesses",
+    r1=r1[0],
+    r2=r2[0],
+    first=first,
+    second=second,
+)
+
 # %% [markdown]
 # At this step the paper's kappa fell from 0.82 to 0.31. Its authors found that quiz and forum accesses had
 # vanished from the second log near day 17. To the tree, every learner looked like one who had given up. With
@@ -386,7 +397,10 @@ if not breaks:
 # ## R3: predicting early
 
 # %%
-chapter.needs(len(samples) > 1, "Predicting early needs a second finished offering too.")
+chapter.needs(
+    len(samples) > 1 and all(logs[name].events["day"].max() >= 63 for name in chosen),
+    "Comparing five weeks with ten needs two finished offerings with ten weeks of log.",
+)
 
 # %% [markdown]
 # After ten weeks it is late to help anyone. So we cut both logs after five, keep the same resources, and ask what
@@ -402,17 +416,6 @@ say("Waiting for ten weeks instead of five changes kappa by {change}.", change=i
 # %%
 table(pd.DataFrame(scores).T, f"All experiments: learned on {first}, and from R2 on tested on {second}.")
 chapter.export("ngram_experiments", pd.DataFrame(scores).T.rename_axis("setting").reset_index())
-
-# %%
-chapter.finding(
-    "On a scale from 0 (guessing) to 1 (perfect), simple rules about ten weeks of clicks tell learners at risk "
-    "from the rest at {r1:.2f} within {first}. Carried over unchanged to {second}, they score {r2:.2f}.",
-    figure="accesses",
-    r1=r1[0],
-    r2=r2[0],
-    first=first,
-    second=second,
-)
 
 # %% [markdown]
 # ## Summary

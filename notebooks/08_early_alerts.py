@@ -428,9 +428,10 @@ chapter.resume()
 def losses(resource: str, classes: dict[str, Cohort]) -> pd.Series:
     x = stack(classes, lambda c: ngram_features(c.events, c.learners, [resource], c.days))
     y, where, found = at_risk[x.index].to_numpy(), x.groupby("offering").indices, []
+    x = np.ascontiguousarray(x)
     for home, rows in where.items():
         for fit, held in StratifiedKFold(2, shuffle=True, random_state=seed).split(rows, y[rows]):
-            p = paper_tree(x.iloc[rows[fit]], y[rows[fit]], seed).predict_proba(x)[:, 1]
+            p = paper_tree(x[rows[fit]], y[rows[fit]], seed).predict_proba(x)[:, 1]
             if np.ptp(p) > 0:  # a tree with no split has nothing to lose
                 at_home = auc(y[rows[held]], p[rows[held]])
                 found += [

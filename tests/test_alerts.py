@@ -1,5 +1,6 @@
 """Cohorts, signals, reasons and `score`, on a class worked by hand and on a small simulated log."""
 
+import json
 import re
 
 import numpy as np
@@ -206,3 +207,11 @@ def test_a_missing_table_is_named(log, tmp_path, absent, message):
     tables = {name: log[name].head(150) for name in ("events", "outcomes") if name != absent}
     with pytest.raises(AtlasError, match=message):
         score(settings_file(tmp_path, tables), 4, ["fall-2022"])
+
+
+def test_the_campus_edition_finds_what_was_planted(campus_run):
+    results = json.loads((campus_run / "summary.json").read_text())["results"]
+    assert results["r2_kappa"]["high"] < results["r1_kappa"]["low"] and results["r2_recovery"]["low"] > 0.2
+    assert 0.78 < results["alert_auc"]["value"] < 0.92 and results["alert_gain"]["low"] > 0
+    assert results["alert_calibration_error"]["value"] < 0.08
+    assert abs(results["ngram_gain"]["value"]) < 0.03
