@@ -98,7 +98,8 @@ def score_institution(data: Institution, week: int, asked: list[str]) -> tuple[p
     for name, past in lessons.items():
         if not obstacles[name]:
             batches[tuple(p for p in past if p in cohorts and cohorts[p].logged)].append(name)
-    measure, at_risk, lists = cache(signals), outcomes(roster), {}
+    measure, at_risk = cache(signals), outcomes(roster)
+    lists: dict[str, pd.DataFrame] = {}
     for earlier, names in batches.items():
         taught = stack({name: cohorts[name] for name in earlier}, measure) if earlier else pd.DataFrame()
         known = at_risk[at_risk.index.isin(taught.index)]

@@ -59,7 +59,8 @@ def predict_risk(
         own = [sparse.diags_array(0.5 * member) @ shared for member in kind.T[is_course]]
         return sparse.hstack([shared, *own, kind], format="csr"), np.hstack([values, kind])
 
-    linear = LogisticRegression(max_iter=1000)
+    # With few learners, both models are held back further.
+    linear = LogisticRegression(C=np.clip(len(past) / 5000, 0.2, 1), max_iter=1000)
     boosted = HistGradientBoostingClassifier(
         max_iter=int(np.clip(len(past) // 50, 10, 150)),
         learning_rate=0.06,
