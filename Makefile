@@ -26,6 +26,7 @@ edition: book
 replications: .venv/ready
 	$(BIN)/python -m courseatlas.replications $(OUT)
 	cp $(OUT)/nottingham/figures/05_map.png figures/nottingham_map.png
+	cp $(OUT)/oulad/figures/08_auc_by_week.png figures/oulad_alerts.png
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -40,7 +40,7 @@ from courseatlas.courses.search import (
     Trial,
     comparable,
     draw_recipe,
-    fit_trial,
+    fit_seeds,
     leaderboard,
     search,
     with_steps,
@@ -342,7 +342,7 @@ chapter.needs(enrollments is not None, "Add an enrollments table to test the cho
 # it scored well, the score would be broken.
 
 # %%
-space = fit_trial(chosen, training, sets)
+space, *reseeded = fit_seeds(chosen, training, sets, seeds=chapter.by_effort(2, 2, paper=5))
 rivals = {
     "chosen model": space,
     "co-enrollment": baselines.coenrollment(training),
@@ -431,9 +431,9 @@ for name, (words, side) in claims.items():
         say("{words}: not compared in this run.", words=words)
 
 # %% [markdown]
-# Finally, would another seed give another map? We train the chosen recipe again and count the courses that keep
-# their nearest neighbor. Training from counts draws no random numbers, so it should keep them all. gensim's
-# shuffles and noise are random, and the first exercise measures what that costs.
+# Finally, would another seed give another map? `fit_seeds` trained the chosen recipe more than once, so we can
+# count the courses that keep their nearest neighbor. Training from counts draws no random numbers and should keep
+# them all. gensim's shuffles and noise are random, and the first exercise measures what that costs.
 
 
 # %%
@@ -441,13 +441,13 @@ def kept_neighbors(a: Space, b: Space) -> float:
     return np.mean(neighbors(a) == neighbors(b))
 
 
-others = [fit_trial(replace(chosen, seed=chapter.seed + step), training, sets) for step in (1, 2)]
-mrrs = [score_sets(each, sets[sets.set.isin(validation)]).mrr.mean() for each in (space, *others)]
+mrrs = [score_sets(each, sets[sets.set.isin(validation)]).mrr.mean() for each in (space, *reseeded)]
 say(
-    "Over three seeds, validation MRR runs from {low:.2f} to {high:.2f}, and {kept:.0%} of nearest neighbors stay.",
+    "Over {n} seeds, validation MRR runs from {low:.2f} to {high:.2f}, and {kept:.0%} of nearest neighbors stay.",
+    n=len(mrrs),
     low=min(mrrs),
     high=max(mrrs),
-    kept=np.mean([kept_neighbors(space, other) for other in others]),
+    kept=np.mean([kept_neighbors(space, other) for other in reseeded]),
 )
 
 # %% [markdown]
@@ -499,6 +499,9 @@ table(nearest, f"The nearest courses to {example}, {courses.title[example]}.")
 # We scored spaces by the rank of known twins, chose on validation sets, and reported on test sets once, beside
 # baselines and with intervals. With few sets the intervals are wide, and many recipes are as good as the winner.
 #
+# The winner is best at what its judges asked. Equivalences reward a space that finds substitutes, which need not
+# be the best at sorting subjects or solving analogies. So the next chapters keep the baselines in view.
+#
 # ## Exercises
 
 # %%
@@ -506,10 +509,11 @@ chapter.needs(enrollments is not None, "Add an enrollments table for the exercis
 
 # %% [markdown]
 # **Exercise 1.** Train the paper's recipe, `PAPER`, with gensim under two seeds. What share of courses keep
-# their nearest neighbor? To be quick, use the first 10,000 enrollments, and expect more stability with all of them.
+# their nearest neighbor? To be quick, use 10,000 enrollments of the 100 largest courses.
 
 # %% tags=["solution", "nbval-ignore-output"]
-few = enrollments.head(10_000).assign(course=lambda rows: rows.course.cat.remove_unused_categories())
+few = enrollments[enrollments.course.isin(courses.students.nlargest(100).index)].head(10_000)
+few = few.assign(course=lambda rows: rows.course.cat.remove_unused_categories())
 print(f"{kept_neighbors(train(few, PAPER, seed=0), train(few, PAPER, seed=1)):.0%}")
 
 # %% [markdown]

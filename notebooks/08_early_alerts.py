@@ -296,7 +296,10 @@ gains = {
 }
 
 # %% tags=["nbval-ignore-output"]
-table(pd.Series({label: interval_text(gain, "+.3f") for label, gain in gains.values()}, name="gain in AUC"))
+compared = pd.Series(
+    {label: interval_text(gain, "+.3f") for label, gain in gains.values()}, name="gain in AUC"
+)
+table(compared, "Paired differences at week 4.")
 headlines = {name: gain for name, (_, gain) in gains.items()} | {
     "alert_auc": measured(risk),
     "tree_auc": measured(tree),

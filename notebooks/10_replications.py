@@ -188,12 +188,14 @@ for i, (name, rows) in enumerate(results.groupby("data", sort=False)):
 axes.axvline(0, color=GREY, zorder=0)
 axes.set_yticks(range(len(claims)), [claim.words for claim in claims.values()])
 axes.set(xlabel="Measure minus its bar (above 0, the claim holds)", ylim=(len(claims) - 0.5, -0.5))
+axes.set_xscale("symlog", linthresh=0.5, linscale=2)
+axes.set_xticks([-0.4, -0.2, 0, 0.2, 0.4, 1, 2], ["-0.4", "-0.2", "0", "0.2", "0.4", "1", "2"])
 axes.grid(axis="y", color="#EEEEEE")
 plt.gcf().legend(loc="outside upper center", ncols=4)
 chapter.figure(
     "claims",
     "Each measure's distance from its bar, with 95% intervals. Rows have different units: compare them with "
-    "zero, not with each other.",
+    "zero, not with each other. The scale is compressed past 0.5.",
     "A dot plot with a row per claim and an interval per data set, around a vertical line at zero.",
 )
 

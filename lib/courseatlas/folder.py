@@ -16,6 +16,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from courseatlas import PACKAGE, AtlasError
+from courseatlas.inputs.store import file_hash
 
 Stamp = dict[str, Any]
 
@@ -26,7 +27,7 @@ def digest(content: Any) -> str:
 
 
 def file_digest(path: Path) -> str | None:
-    return digest(path.read_bytes()) if path.is_file() else None
+    return file_hash(path) if path.is_file() else None
 
 
 def put(path: Path, content: bytes, scratch: Path) -> None:

@@ -79,6 +79,15 @@ def fit_trial(trial: Trial, enrollments: pd.DataFrame, sets: pd.DataFrame, worke
     return Space(courses, space.vectors[space.rows(merged.get(course, course) for course in courses)])
 
 
+def fit_seeds(trial: Trial, enrollments: pd.DataFrame, sets: pd.DataFrame, seeds: int) -> list[Space]:
+    """The trial's own space, then those of the following seeds, trained side by side."""
+    trials = [replace(trial, seed=trial.seed + step) for step in range(seeds)]
+    # From counts, one fit already uses every core.
+    parallel = Parallel(-1 if trial.recipe.trainer == "gensim" else 1, prefer="threads")
+    with redirect_stderr(io.StringIO()):
+        return parallel(delayed(fit_trial)(each, enrollments, sets) for each in trials)
+
+
 def score_trial(trial: Trial, data: tuple[pd.DataFrame, pd.DataFrame]) -> tuple[Trial, pd.DataFrame]:
     enrollments, sets = data
     collapsed = (sets.kind == "cross_listed") & sets.course.isin(merged_ids(sets, trial.treatment).index)
