@@ -162,8 +162,10 @@ print(set_score(by_counts, ["Physics A", "Physics B"]))
 # ## Validation and test sets
 
 # %%
+chapter.requires(chapter.data.enrollments is not None, "Add an enrollments table to search for a model.")
+
+# %%
 enrollments, courses, relations = (chapter.load(1, name) for name in ("enrollments", "courses", "relations"))
-chapter.needs(enrollments is not None, "Add an enrollments table to search for a model.")
 
 # %% [markdown]
 # If we try many models and report the best score, the score flatters: some of it is luck. So we split the sets
@@ -206,11 +208,7 @@ say(
 
 # %% [markdown]
 # ## The search
-
-# %%
-chapter.needs(enrollments is not None, "Add an enrollments table to compare models.")
-
-# %% [markdown]
+#
 # A **recipe** fixes the architecture and six hyperparameters: the vectors' size, the window, hierarchical
 # softmax or not, negative sampling or not, the number of noise courses, and the down-sampling threshold. The
 # other architecture, **CBOW**, predicts a course from the average of its context. Only gensim trains CBOW and
@@ -253,10 +251,11 @@ ranked = leaderboard(first_round, validation)
 
 # %% [markdown]
 # The winner of the heat, and its best CBOW recipe if that is another, then train on all students. They meet the
-# recipes from counts, and a default that has served well on other data.
+# recipes from counts, and a default that has served well on other data. Skip-gram without softmax stays behind,
+# since the counts train that same model.
 
 # %% tags=["nbval-ignore-output"]
-heat = ranked[ranked.trainer == "gensim"]
+heat = ranked[ranked.softmax | (ranked.architecture == "CBOW")]
 promoted = [trial.recipe for trial in (heat.trial.iloc[0], heat.trial[heat.architecture == "CBOW"].iloc[0])]
 finalists = chapter.by_effort([DEFAULT, *from_counts], [DEFAULT, *from_counts, *promoted], paper=in_gensim)
 scores = fit_and_score([replace(default, recipe=recipe) for recipe in finalists])
@@ -331,11 +330,7 @@ say(
 
 # %% [markdown]
 # ## The test
-
-# %%
-chapter.needs(enrollments is not None, "Add an enrollments table to test the chosen model.")
-
-# %% [markdown]
+#
 # The choice is made, so we can open the test sets. A score means little alone, so three others stand beside
 # it. **Co-enrollment** describes a course by how many students it shares with each other course. **PPMI-SVD**
 # compresses those counts in the classic way. The **shuffled** space deals our vectors to the wrong courses; if
@@ -452,11 +447,7 @@ say(
 
 # %% [markdown]
 # ## Keeping the vectors
-
-# %%
-chapter.needs(enrollments is not None, "Add an enrollments table to export vectors.")
-
-# %% [markdown]
+#
 # If students were held out, we train once more on everyone. Then we save the space for the other chapters, and
 # export it for TensorBoard's projector (`vectors.tsv` with `metadata.tsv`) and for gensim (`vectors.kv`).
 
@@ -503,11 +494,7 @@ table(nearest, f"The nearest courses to {example}, {courses.title[example]}.")
 # be the best at sorting subjects or solving analogies. So the next chapters keep the baselines in view.
 #
 # ## Exercises
-
-# %%
-chapter.needs(enrollments is not None, "Add an enrollments table for the exercises.")
-
-# %% [markdown]
+#
 # **Exercise 1.** Train the paper's recipe, `PAPER`, with gensim under two seeds. What share of courses keep
 # their nearest neighbor? To be quick, use 10,000 enrollments of the 100 largest courses.
 

@@ -233,8 +233,11 @@ table(repeats.agg(["median", "min", "max"]).T, "Share of sums on which two halve
 
 # %%
 chapter.finding(
-    "The subject most like {first} and {second} together is {nearest}. Such blends are hints: worked out "
+    "The subject most like {first} and {second} together is {nearest}. Such blends are {worth}: worked out "
     "twice from different courses, they agree {ours:.0%} of the time, against {null:.0%} by chance.",
+    worth="hints"
+    if repeats["chosen vectors"].median() > repeats.shuffled.max()
+    else "not to be trusted here",
     **best.iloc[0][["first", "second", "nearest"]],
     ours=repeats["chosen vectors"].median(),
     null=repeats.shuffled.median(),
