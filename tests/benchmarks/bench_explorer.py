@@ -61,7 +61,9 @@ def page_clock(page):
     session = page.context.new_cdp_session(page)
     session.send("Performance.enable")
     return lambda: next(
-        1000 * m["value"] for m in session.send("Performance.getMetrics")["metrics"] if m["name"] == "ThreadTime"
+        1000 * m["value"]
+        for m in session.send("Performance.getMetrics")["metrics"]
+        if m["name"] == "ThreadTime"
     )
 
 
@@ -101,7 +103,9 @@ def main():
                 times = page.evaluate(FRAME_TIMES, [zoom, action == "zoom"])
                 middle, high = np.percentile(times, [50, 95])
                 used = (cpu() - before) / len(times)
-                print(f"{action} at {zoom}x, a frame: median {middle:.1f} ms, 95% {high:.1f} ms, CPU {used:.1f} ms")
+                print(
+                    f"{action} at {zoom}x, a frame: median {middle:.1f} ms, 95% {high:.1f} ms, CPU {used:.1f} ms"
+                )
         triples = np.random.default_rng(0).choice(COURSES, (200, 3), replace=False)
         answers = page.evaluate("(all) => all.map((given) => solveAnalogy(...given)[0][0])", triples.tolist())
         exact = [
