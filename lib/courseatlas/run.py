@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import jupytext
 import nbformat
@@ -159,7 +160,7 @@ def bind(edition: Edition) -> None:
     folder, settings, finished = edition.folder, edition.settings, edition.finished()
     edition.begin("book")
 
-    def saved(number: int, name: str) -> object:
+    def saved(number: int, name: str) -> Any:
         return folder.load(number, name, edition.source) if f"{number:02}" in finished else None
 
     if (points := saved(5, "map")) is not None:

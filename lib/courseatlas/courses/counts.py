@@ -65,7 +65,7 @@ def count_pairs(enrollments: pd.DataFrame, window: int, sample: float, workers: 
     """Courses by courses: how often each is expected in the other's window. A course is not its own context."""
     frequency = enrollments.course.value_counts(sort=False).to_numpy()
     keep = keep_rates(frequency, sample).astype(np.float32)
-    weights = closeness(window, np.average(keep, weights=frequency))
+    weights = closeness(window, float(np.average(keep, weights=frequency)))
     student = enrollments.student.to_numpy()
     edges = [*np.unique(np.searchsorted(student, student[::PART])), len(student)]
     ordered = sparse.csr_array((len(keep), len(keep)), dtype=np.float32)

@@ -36,6 +36,6 @@ class Space:
     def nearest(self, query: str | np.ndarray, k: int = 10, exclude: Iterable[str] = ()) -> pd.Series:
         """The k courses with the highest cosine to a vector, or to a course (which is left out)."""
         if isinstance(query, str):
-            query, exclude = self[query], [query, *exclude]
+            return self.nearest(self[query], k, [query, *exclude])
         cosines = pd.Series(self.unit @ unit(query), index=self.courses, name="cosine")
         return cosines.drop(list(exclude), errors="ignore").nlargest(k)

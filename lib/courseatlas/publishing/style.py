@@ -26,7 +26,7 @@ def use_style() -> None:
             "figure.figsize": (7, 3.8),
             "figure.constrained_layout.use": True,
             "savefig.dpi": 130,
-            "axes.prop_cycle": mpl.cycler(color=PALETTE),
+            "axes.prop_cycle": plt.cycler(color=PALETTE),
             "axes.spines.top": False,
             "axes.spines.right": False,
             "axes.edgecolor": "#555555",
