@@ -20,7 +20,9 @@ def stored(source):
 def test_a_quick_run_ends_in_a_book(source, tmp_path):
     assert run(source, tmp_path, "quick").is_file()
     summary = Run(tmp_path).summary
-    assert {finding["chapter"] for finding in summary["findings"]} == SUPPORTED[source]
+    assert {item["chapter"] for item in [*summary["findings"], *summary["results"].values()]} == SUPPORTED[
+        source
+    ]
     stamps = ["inputs", "settings"]
     assert stored(source)[stamps].iloc[0].equals(result_rows(summary)[stamps].iloc[0].rename(None)), (
         "run `make replications`"

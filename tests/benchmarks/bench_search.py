@@ -14,7 +14,7 @@ from joblib import Parallel, cpu_count, delayed
 from courseatlas.courses.search import TREATMENTS, Trial, draw_recipe, score_trial
 from courseatlas.results import Run
 
-SAMPLE = 8
+SAMPLE = 6
 
 
 def chapter_2(name, effort):
