@@ -8,13 +8,15 @@ import sys
 import tempfile
 
 import numpy as np
+from gensim.models import Word2Vec
 from harness import institution, load, run_book, timed
 from joblib import Parallel, cpu_count, delayed
 
-from courseatlas.courses.search import TREATMENTS, Trial, draw_recipe, score_trial
+from courseatlas.courses.search import draw_recipe
+from courseatlas.courses.sequences import sequences
 from courseatlas.results import Run
 
-SAMPLE = 6
+SAMPLE = 10
 
 
 def chapter_2(name, effort):
@@ -28,11 +30,18 @@ def chapter_2(name, effort):
     return seconds
 
 
+def fit_seconds(recipe, enrollments):
+    """One pass, timed, times the number of passes. Preparing and scoring are left out, in gensim's favor."""
+    sentences, model = sequences(enrollments), Word2Vec(workers=1, **recipe.gensim_arguments())
+    model.build_vocab(sentences)
+    return recipe.steps * timed(model.train, sentences, total_examples=len(sentences), epochs=1)[1]
+
+
 def paper_estimate(name):
     """The first recipes that `paper` would fit, one per core at a time as it would fit them."""
-    data, rng = load(name), np.random.default_rng(0)
-    trials = [Trial(draw_recipe(rng, "gensim"), TREATMENTS[i % 3]) for i in range(SAMPLE)]
-    seconds = [s for _, s in Parallel(-1)(delayed(timed)(score_trial, trial, data) for trial in trials)]
+    (enrollments, _), rng = load(name), np.random.default_rng(0)
+    recipes = [draw_recipe(rng, "gensim") for _ in range(SAMPLE)]
+    seconds = Parallel(-1)(delayed(fit_seconds)(recipe, enrollments) for recipe in recipes)
     total = np.mean(seconds) * 1200 / cpu_count()
     error = np.std(seconds, ddof=1) / np.mean(seconds) / SAMPLE**0.5
     print(
