@@ -57,12 +57,19 @@ def matching(pattern: re.Pattern[str], texts: pd.Series) -> list[str]:
     return [str(name) for name, text in texts.items() if search(text)]
 
 
-def keys(rows: pd.DataFrame, *columns: str) -> pd.Series:
+def keys(rows: pd.DataFrame, *columns: str) -> np.ndarray:
     """One integer per combination of values, which is quicker to compare than the columns."""
     key = np.zeros(len(rows), np.int64)
     for column in columns:
         key = key * len(rows[column].cat.categories) + rows[column].cat.codes.to_numpy()
-    return pd.Series(key, index=rows.index)
+    return key
+
+
+def first_rows(rows: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """Like drop_duplicates, but by sorting: a hash table of millions of rows outgrows the processor's cache."""
+    first = np.zeros(len(rows), bool)
+    first[np.unique(keys(rows, *columns), return_index=True)[1]] = True
+    return rows[first]
 
 
 def not_enrolled(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
@@ -93,7 +100,7 @@ def non_lecture(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataF
 def extra_sections(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
     # Lectures go first, so that the row kept names the lecturer and not the lab's assistant.
     rows = rows.take(np.argsort(among(rows, "kind", SIDE_SECTIONS), kind="stable"))
-    return rows[~keys(rows, "student", "term", "course").duplicated()]
+    return first_rows(rows, "student", "term", "course")
 
 
 def split_topics(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
@@ -110,8 +117,8 @@ def split_topics(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.Data
 
 
 def repeats(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
-    rows = rows.take(np.argsort(keys(rows, "student", "term", "course").to_numpy(), kind="stable"))
-    return rows if rules.repeats == "all" else rows[~keys(rows, "student", "course").duplicated()]
+    rows = rows.take(np.argsort(keys(rows, "student", "term", "course"), kind="stable"))
+    return rows if rules.repeats == "all" else first_rows(rows, "student", "course")
 
 
 def implausible_students(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
@@ -120,7 +127,7 @@ def implausible_students(rows: pd.DataFrame, titles: pd.Series, rules: Rules) ->
 
 
 def rare_courses(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
-    distinct = rows if rules.repeats == "first" else rows[~keys(rows, "student", "course").duplicated()]
+    distinct = rows if rules.repeats == "first" else first_rows(rows, "student", "course")
     students = distinct.course.value_counts()
     return rows[rows.course.isin(students.index[students >= rules.min_students])]
 
