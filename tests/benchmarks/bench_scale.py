@@ -5,14 +5,13 @@ python tests/benchmarks/bench_scale.py courses
 """
 
 import sys
-import tempfile
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from harness import WORK, institution, load, run_book, timed
+from harness import WORK, gauged, institution, load, timed
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
@@ -44,7 +43,13 @@ def stages(settings):
     with threadpool_limits(1):
         pairs, counting = timed(count_pairs, enrollments, PAPER.window, PAPER.sample, cpu_count())
         _, training = timed(skipgram.fit, pairs, draws, PAPER.size, PAPER.steps, cpu_count())
-    return {"enrollments": len(enrollments), "read and clean": reading, "count": counting, "train": training}
+    return {
+        "enrollments": len(enrollments),
+        "courses": len(draws),
+        "read and clean": reading,
+        "count": counting,
+        "train": training,
+    }
 
 
 if __name__ == "__main__":
@@ -52,9 +57,8 @@ if __name__ == "__main__":
         load("campus")  # so that neither size pays for first imports
         both = pd.DataFrame({copies: stages(repeated(copies)) for copies in (1, 10)})
         print(both.assign(ratio=both[10] / both[1]).round(2).to_string())
+    elif sys.argv[1] == "courses":
+        seconds, memory = gauged(__file__, institution("large", students=200_000, courses=30_000))
+        print(f"{seconds:.0f} s, peak {memory:.1f} GB")
     else:
-        settings = institution("large", students=200_000, courses=30_000)
-        with tempfile.TemporaryDirectory() as out:
-            seconds, memory = run_book(settings, out, "--effort", "quick", "--chapters", "1,2", "--no-book")
-            courses = len(pd.read_csv(Path(out) / "metadata.tsv", sep="\t"))
-        print(f"{courses:,} courses: chapters 1 and 2 at quick take {seconds:.0f} s and {memory:.1f} GB")
+        print(stages(sys.argv[1]))
