@@ -58,7 +58,10 @@ if __name__ == "__main__":
         both = pd.DataFrame({copies: stages(repeated(copies)) for copies in (1, 10)})
         print(both.assign(ratio=both[10] / both[1]).round(2).to_string())
     elif sys.argv[1] == "courses":
-        seconds, memory = gauged(__file__, institution("large", students=200_000, courses=30_000))
+        source = Path(institution("large", students=200_000, courses=30_000))
+        settings = source.with_name("lenient.yml")  # keeps just over 20,000 of the listed courses
+        settings.write_text(source.read_text() + "rules: {min_students: 15}\n")
+        seconds, memory = gauged(__file__, settings)
         print(f"{seconds:.0f} s, peak {memory:.1f} GB")
     else:
         print(stages(sys.argv[1]))
