@@ -60,7 +60,7 @@ if __name__ == "__main__":
     elif sys.argv[1] == "courses":
         source = Path(institution("large", students=200_000, courses=30_000))
         settings = source.with_name("lenient.yml")  # keeps just over 20,000 of the listed courses
-        settings.write_text(source.read_text() + "rules: {min_students: 15}\n")
+        settings.write_text(source.read_text() + "rules: {min_students: 14}\n")
         seconds, memory = gauged(__file__, settings)
         print(f"{seconds:.0f} s, peak {memory:.1f} GB")
     else:
