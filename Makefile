@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 OUT = atlas-out
 
-.PHONY: book test lab edition replications
+.PHONY: book test test-all lab edition replications
 
 book: .venv/ready
 	$(BIN)/courseatlas run campus --out $(OUT)/campus
@@ -11,10 +11,13 @@ test: .venv/ready-to-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -m "not slow"
+
+test-all: test
+	$(BIN)/python -m pytest -m slow
 
 lab: .venv/ready
-	$(BIN)/jupyter lab notebooks
+	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter lab notebooks
 
 # Store the campus's outputs and figures in the repository.
 edition: book

@@ -26,8 +26,10 @@ dependencies:
       - charset-normalizer==3.5.3
       - duckdb==2.0.1
       - filelock==4.7.0
+      - jinja2==3.1.6
       - jupyterlab==4.7.0
       - jupytext==1.19.8
+      - nbclient==0.11.0
       - pandas==3.1.2
       - platformdirs==4.16.0
       - pyarrow==27.0.0

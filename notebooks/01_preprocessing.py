@@ -31,7 +31,8 @@ import pandas as pd
 
 from courseatlas.chapter import open_chapter
 from courseatlas.courses.sequences import describe_courses, numbered, sequences, taken
-from courseatlas.inputs.cleaning import Rules, apply_rules, clean, renumber
+from courseatlas.inputs.cleaning import apply_rules, clean, renumber
+from courseatlas.inputs.settings import Rules
 from courseatlas.publishing.show import say, table
 
 chapter = open_chapter(1, institution, out, effort)
@@ -124,6 +125,7 @@ courses = describe_courses(enrollments, chapter.data.catalog, chapter.settings.p
 chapter.finding(
     "After cleaning, {students} students have {rows} enrollments in {courses:,} courses: {share:.0%} of the "
     "registrar's rows.",
+    key="cleaning",
     students=chapter.people(enrollments.student.nunique()),
     rows=chapter.people(len(enrollments)),
     courses=len(courses),

@@ -23,7 +23,7 @@ out = ""
 effort = "standard"
 
 # %%
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -47,8 +47,8 @@ from courseatlas.courses.search import (
 )
 from courseatlas.courses.sequences import sequences
 from courseatlas.courses.space import Space
-from courseatlas.courses.validation import held_out_sets, neighbors, score_sets, validation_sets
-from courseatlas.intervals import bootstrap, interval_text
+from courseatlas.courses.validation import held_out_sets, score_sets, validation_sets
+from courseatlas.intervals import Estimate, bootstrap
 from courseatlas.publishing.show import say, table
 from courseatlas.publishing.text import csv_text
 
@@ -174,8 +174,8 @@ enrollments, courses, relations = (chapter.load(1, name) for name in ("enrollmen
 
 # %%
 stated = validation_sets(relations, chapter.seed)
-sets = comparable(stated)
-available = sets[sets.split == "validation"].groupby("kind").set.nunique()
+usable = comparable(stated)
+available = usable[usable.split == "validation"].groupby("kind").set.nunique()
 
 # %% [markdown]
 # Equivalence is the harder and more useful fact, so it judges the search when there are at least 15 sets to
@@ -184,7 +184,7 @@ available = sets[sets.split == "validation"].groupby("kind").set.nunique()
 
 # %%
 judge = next((kind for kind in ("equivalent", "cross_listed") if available.get(kind, 0) >= 15), "held_out")
-training = enrollments
+training, sets = enrollments, usable
 if judge == "held_out":
     training, sets = held_out_sets(enrollments, chapter.seed)
     say("There are too few stated sets here, so **held-out enrollments** judge the search.")
@@ -223,8 +223,8 @@ treatments = TREATMENTS if judge == "equivalent" and (sets.kind == "cross_listed
 
 
 def fit_and_score(trials: list[Trial]) -> dict[Trial, pd.DataFrame]:
-    """Finished fits go on the shelf, so a search that is stopped goes on where it left off."""
-    return search(trials, training, sets, chapter.shelf(), chapter.settings.scheduler, chapter.progress)
+    """Finished fits are kept, so a search that is stopped goes on where it left off."""
+    return search(trials, training, sets, chapter.checkpoints(), chapter.settings.scheduler, chapter.progress)
 
 
 # %% [markdown]
@@ -239,35 +239,35 @@ from_counts = [with_steps(recipe, rng, len(courses)) for recipe in from_counts]
 architectures = chapter.by_effort(["CBOW"], 4 * ["CBOW"] + 2 * ["skip-gram"], paper=400 * [None])
 in_gensim = [draw_recipe(rng, "gensim", architecture) for architecture in architectures]
 
-# %% tags=["nbval-ignore-output"]
+# %%
 sample = chapter.by_effort(quick=10_000, standard=60 * len(courses), paper=len(training))
 default = Trial(DEFAULT, seed=chapter.seed)
 trials = [replace(default, recipe=recipe) for recipe in from_counts]
 trials += [
     Trial(recipe, seed=chapter.seed, rows=sample if sample < len(training) else None) for recipe in in_gensim
 ]
-first_round = fit_and_score(trials)
-ranked = leaderboard(first_round, validation)
+first_round = leaderboard(fit_and_score(trials), validation)
 
 # %% [markdown]
 # The winner of the heat, and its best CBOW recipe if that is another, then train on all students. They meet the
 # recipes from counts, and a default that has served well on other data. Skip-gram without softmax stays behind,
 # since the counts train that same model.
 
-# %% tags=["nbval-ignore-output"]
-heat = ranked[ranked.softmax | (ranked.architecture == "CBOW")]
+# %%
+heat = first_round[first_round.softmax | (first_round.architecture == "CBOW")]
 promoted = [trial.recipe for trial in (heat.trial.iloc[0], heat.trial[heat.architecture == "CBOW"].iloc[0])]
 finalists = chapter.by_effort([DEFAULT, *from_counts], [DEFAULT, *from_counts, *promoted], paper=in_gensim)
-scores = fit_and_score([replace(default, recipe=recipe) for recipe in finalists])
+final_round = fit_and_score([replace(default, recipe=recipe) for recipe in finalists])
 
 # %% [markdown]
 # Last, the two best recipes try the other treatments. At `paper` effort, all of them do.
 
-# %% tags=["nbval-ignore-output"]
-best = leaderboard(scores, validation).trial.head(chapter.by_effort(1, 2, paper=len(scores)))
-scores |= fit_and_score([replace(trial, treatment=treatment) for trial in best for treatment in treatments])
-
 # %%
+best = leaderboard(final_round, validation).trial.head(chapter.by_effort(1, 2, paper=len(final_round)))
+treated = [replace(trial, treatment=treatment) for trial in best for treatment in treatments]
+scores = final_round | fit_and_score(treated)
+
+# %% tags=["approximate"]
 board = leaderboard(scores, validation)
 shown = board.drop(columns="trial").rename(
     columns={"treatment": "collapsed", "rank": "median rank", "mrr": "MRR"}
@@ -279,11 +279,9 @@ table(shown.head(8).assign(sample=shown["sample"].map("{:.1e}".format)), "The be
 
 # %%
 plt.figure(figsize=(7, 3))
-ranked["model"] = ranked.architecture + ", " + ranked.trainer
-ranked = ranked.sort_values("model")
-cut = max(
-    50, int(ranked["rank"].median()) // 25 * 50
-)  # the paper stops at 50; go on if most models are past it
+ranked = first_round.assign(model=first_round.architecture + ", " + first_round.trainer).sort_values("model")
+# The paper stops at 50. We go on if most models are past it.
+cut = max(50, int(ranked["rank"].median()) // 25 * 50)
 bins = np.linspace(0.5, cut + 0.5, 51)
 axes = sns.histplot(
     x=ranked["rank"].clip(upper=cut), hue=ranked.model, multiple="stack", bins=bins, edgecolor="white"
@@ -306,7 +304,7 @@ chapter.figure(
 
 
 # %%
-def gain(a: Trial, b: Trial, on: pd.Index) -> tuple[float, float, float]:
+def gain(a: Trial, b: Trial, on: pd.Index) -> Estimate:
     """How much higher a's MRR is than b's on the same sets, with an interval."""
     return bootstrap(scores[a].mrr[on] - scores[b].mrr[on])
 
@@ -314,7 +312,7 @@ def gain(a: Trial, b: Trial, on: pd.Index) -> tuple[float, float, float]:
 chosen = default if default in scores else board.trial[0]
 plain = board.query("trainer == 'counts' and treatment == 'none'")
 for challenger in [*plain.trial.head(1), board.trial[0]]:
-    if gain(challenger, chosen, validation)[1] > 0:
+    if gain(challenger, chosen, validation).low > 0:
         chosen = challenger
 
 # %%
@@ -350,9 +348,9 @@ tested = {name: score_sets(rival, sets[sets.set.isin(test)]) for name, rival in 
 # %%
 def summarize(by_set: pd.DataFrame) -> dict[str, str]:
     return {
-        "median rank": interval_text(bootstrap(by_set["rank"], np.median), ".1f"),
-        "MRR": interval_text(bootstrap(by_set.mrr)),
-        "in the nearest 10": interval_text(bootstrap(by_set.recall)),
+        "median rank": format(bootstrap(by_set["rank"], np.median), ".1f"),
+        "MRR": format(bootstrap(by_set.mrr), ".2f"),
+        "in the nearest 10": format(bootstrap(by_set.recall), ".2f"),
     }
 
 
@@ -363,16 +361,17 @@ table(report, f"Scores on the {len(test)} {LABELS[judge]} test sets, with 95% in
 best_rival = max(["co-enrollment", "PPMI-SVD"], key=lambda name: tested[name].mrr.mean())
 edge = bootstrap(tested["chosen model"].mrr - tested[best_rival].mrr)
 say(
-    "Against {rival}, the better baseline, the chosen model's MRR differs by {edge}: {verdict}.",
+    "Against {rival}, the better baseline, the chosen model's MRR differs by {edge:+.2f}: {verdict}.",
     rival=best_rival,
-    edge=interval_text(edge, "+.2f"),
-    verdict="a clear win" if edge[1] > 0 else "a clear loss" if edge[2] < 0 else "too close to call",
+    edge=edge,
+    verdict=edge.verdict("a clear win", "a clear loss", "too close to call"),
 )
 
 # %%
 chapter.finding(
     "In pairs of {kind} courses kept back as a test, one course is typically number {rank:.0f} among the "
     "other's {others:,} neighbors. By chance it would be about number {chance:,.0f}.",
+    key="test rank",
     kind="consecutively taken" if judge == "held_out" else LABELS[judge],
     rank=tested["chosen model"]["rank"].median(),
     others=len(courses) - 1,
@@ -398,7 +397,7 @@ for kind in kinds:
     winners |= {(LABELS[kind], trial.treatment): trial for trial in sorted(tops.trial, key=order)}
 
 
-# %%
+# %% tags=["approximate"]
 def test_ranks(trial: Trial) -> dict[str, float]:
     by_set = scores[trial]["rank"]
     return {f"{LABELS[kind]} test": by_set.reindex(numbers("test", kind, intact)).median() for kind in kinds}
@@ -412,7 +411,7 @@ table(table_1.reset_index(), "Median rank on the test sets of the best model in 
 # The paper concluded that skip-gram beats CBOW and that collapsing does not help. We can put an interval on
 # both, by comparing the best of each kind on the same test sets.
 
-# %%
+# %% tags=["approximate"]
 claims = {
     "skipgram_gain": ("Skip-gram over CBOW", board.architecture == "skip-gram"),
     "treatment_gain": ("No collapsing over collapsing", board.treatment == "none"),
@@ -420,8 +419,8 @@ claims = {
 for name, (words, side) in claims.items():
     if side.nunique() == 2:
         estimate = gain(board.trial[side].iloc[0], board.trial[~side].iloc[0], test)
-        chapter.record(name, estimate[0], estimate[1:])
-        say("{words}: {estimate} in MRR.", words=words, estimate=interval_text(estimate, "+.2f"))
+        chapter.record(name, estimate)
+        say("{words}: {estimate:+.2f} in MRR.", words=words, estimate=estimate)
     else:
         say("{words}: not compared in this run.", words=words)
 
@@ -433,7 +432,7 @@ for name, (words, side) in claims.items():
 
 # %%
 def kept_neighbors(a: Space, b: Space) -> float:
-    return np.mean(neighbors(a) == neighbors(b))
+    return np.mean(a.neighbors(1)[0] == b.neighbors(1)[0])
 
 
 mrrs = [score_sets(each, sets[sets.set.isin(validation)]).mrr.mean() for each in (space, *reseeded)]
@@ -452,22 +451,21 @@ say(
 # export it for TensorBoard's projector (`vectors.tsv` with `metadata.tsv`) and for gensim (`vectors.kv`).
 
 # %%
-if judge == "held_out":
-    space = train(enrollments, chosen.recipe, chapter.seed)
-for name, value in {"space": space, "recipe": chosen.recipe, "sets": stated}.items():
+final = train(enrollments, chosen.recipe, chapter.seed) if judge == "held_out" else space
+for name, value in {"space": final, "recipe": asdict(chosen.recipe), "sets": stated}.items():
     chapter.save(name, value)
 
 # %%
 metadata = courses.drop(columns=["description", "students"]).reset_index().replace(r"\s+", " ", regex=True)
 chapter.write("metadata.tsv", csv_text(metadata, sep="\t"))
-chapter.write("vectors.tsv", pd.DataFrame(space.vectors).to_csv(sep="\t", header=False, index=False))
-chapter.write("vectors.kv", to_gensim(space))
+chapter.write("vectors.tsv", pd.DataFrame(final.vectors).to_csv(sep="\t", header=False, index=False))
+chapter.write("vectors.kv", to_gensim(final))
 chapter.export("search", board.drop(columns="trial"))
 
 # %%
 median_rank, mrr = bootstrap(tested["chosen model"]["rank"], np.median), bootstrap(tested["chosen model"].mrr)
 for name, estimate in {"test_rank": median_rank, "test_mrr": mrr, "baseline_gain": edge}.items():
-    chapter.record(name, estimate[0], estimate[1:])
+    chapter.record(name, estimate)
 chapter.record("trainer", chosen.recipe.trainer)
 chapter.record("judged_by", judge)
 
@@ -478,7 +476,7 @@ chapter.record("judged_by", judge)
 # %%
 by_size = courses.students.sort_values(kind="stable").index
 example = next((c for c in chapter.settings.examples.courses if c in by_size), by_size[len(by_size) // 2])
-nearest = courses[["title"]].join(space.nearest(example, 5), how="right")
+nearest = courses[["title"]].join(final.nearest(example, 5), how="right")
 table(nearest, f"The nearest courses to {example}, {courses.title[example]}.")
 
 # %% [markdown]
@@ -498,7 +496,7 @@ table(nearest, f"The nearest courses to {example}, {courses.title[example]}.")
 # **Exercise 1.** Train the paper's recipe, `PAPER`, with gensim under two seeds. What share of courses keep
 # their nearest neighbor? To be quick, use 10,000 enrollments of the 100 largest courses.
 
-# %% tags=["solution", "nbval-ignore-output"]
+# %% tags=["solution", "approximate"]
 few = enrollments[enrollments.course.isin(courses.students.nlargest(100).index)].head(10_000)
 few = few.assign(course=lambda rows: rows.course.cat.remove_unused_categories())
 print(f"{kept_neighbors(train(few, PAPER, seed=0), train(few, PAPER, seed=1)):.0%}")
@@ -509,7 +507,8 @@ print(f"{kept_neighbors(train(few, PAPER, seed=0), train(few, PAPER, seed=1)):.0
 
 # %% tags=["solution"]
 one = pd.DataFrame({"student": 0, "term": [0, 0, 1], "course": pd.Categorical(["A", "B", "C"])})
-table(pd.DataFrame(count_pairs(one, window=1, sample=0).toarray(), list("ABC"), list("ABC")), digits=1)
+adjacent = count_pairs(one, window=1, sample=0).toarray()
+table(pd.DataFrame(adjacent, one.course.cat.categories, one.course.cat.categories), digits=1)
 
 # %% [markdown] tags=["solution"]
 # A and B are always adjacent. Each is the later of the two half of the time, and only then is it next to C.

@@ -37,7 +37,6 @@ from courseatlas.chapter import open_chapter
 from courseatlas.courses.analogies import MOST_PAIRS, TERMS, choose_pairs, make_equations, over_pairs, solve
 from courseatlas.courses.baselines import coenrollment, ppmi_svd, shuffled
 from courseatlas.courses.space import Space, unit
-from courseatlas.intervals import interval_text
 from courseatlas.publishing.maps import draw_map, write_labels
 from courseatlas.publishing.show import PALETTE, say, table
 
@@ -138,7 +137,7 @@ def report(rows: pd.DataFrame) -> dict[str, object]:
     return {
         "pairs": (pairs.kind == rows.kind.iloc[0]).sum(),
         "equations": len(rows),
-        "accuracy": interval_text(over_pairs(rows, rows["rank"] == 1, chapter.seed), ".0%"),
+        "accuracy": format(over_pairs(rows, rows["rank"] == 1, chapter.seed), ".0%"),
         "median rank": rows["rank"].median(),
     }
 
@@ -164,8 +163,12 @@ def answer(a: str, b: str, c: str) -> str:
 
 # %%
 named = (courses.index + " " + courses.title).where(courses.title != courses.index, courses.title)
-ordered = [rows.sort_values("rank", kind="stable") for rows in kinds.values()]
-shown = pd.concat([rows.iloc[[0, len(rows) // 2, -1]] for rows in ordered], ignore_index=True)
+picks = [
+    rows["rank"].eq(rank).idxmax()
+    for rows in kinds.values()
+    for rank in rows["rank"].quantile([0, 0.5, 1], interpolation="higher")
+]
+shown = equations.loc[picks].reset_index(drop=True)
 shown["answer"] = list(map(answer, shown.a, shown.b, shown.c))
 shown[[*TERMS, "answer"]] = shown[[*TERMS, "answer"]].map(named.get)
 table(shown[["kind", *TERMS, "answer", "rank"]], "Best, median and worst: a is to b as c is to what?")
@@ -190,7 +193,7 @@ solved = by_method.assign(**{name: solve(other, equations) for name, other in ot
 # %%
 overall = {method: over_pairs(equations, solved[method], chapter.seed) for method in solved}
 accuracy = solved.groupby(equations.kind, sort=False).mean().T.map("{:.0%}".format)
-accuracy["all equations"] = [interval_text(estimate, ".0%") for estimate in overall.values()]
+accuracy["all equations"] = [f"{estimate:.0%}" for estimate in overall.values()]
 table(accuracy, "Accuracy of the chosen vectors (first two rows) and of the baselines.")
 
 # %% [markdown]
@@ -200,16 +203,17 @@ table(accuracy, "Accuracy of the chosen vectors (first two rows) and of the base
 
 # %%
 gain = over_pairs(equations, solved.offset.astype(int) - solved["nearest to C"], chapter.seed)
-chapter.record("analogy_accuracy", overall["offset"][0], overall["offset"][1:])
-chapter.record("analogy_gain", gain[0], gain[1:])
-say("The offset changes accuracy by {gain}.", gain=interval_text(gain, "+.1%"))
+chapter.record("analogy_accuracy", overall["offset"])
+chapter.record("analogy_gain", gain)
+say("The offset changes accuracy by {gain:+.1%}.", gain=gain)
 
 # %%
 chapter.finding(
     "Shown one course with its sequel or variant, and asked for the same of another course, the vectors are "
     "right {ours:.0%} of the time. Just naming the nearest course is right {plain:.0%} of the time.",
-    ours=overall["offset"][0],
-    plain=overall["nearest to C"][0],
+    key="analogies",
+    ours=overall["offset"].value,
+    plain=overall["nearest to C"].value,
 )
 
 # %% [markdown]
@@ -229,7 +233,8 @@ def draw_arrows(arrows: pd.DataFrame, title: str, ax: plt.Axes) -> None:
     ends = pd.unique(arrows[["course_a", "course_b"]].to_numpy().ravel())
     offsets = space.unit[space.rows(arrows.course_b)] - space.unit[space.rows(arrows.course_a)]
     _, s, components = np.linalg.svd(offsets, full_matrices=False)
-    points = pd.DataFrame(space.unit[space.rows(ends)] @ components[:2].T, ends, ["x", "y"])
+    plane = components[:2].T * np.sign(components[:2].sum(axis=1))  # the signs of an SVD are arbitrary
+    points = pd.DataFrame(space.unit[space.rows(ends)] @ plane, ends, ["x", "y"])
     ax.set_title(f"{title} ({(s[:2] ** 2).sum() / (s**2).sum():.0%} kept)")
     draw_map(points, ax=ax)
     for kind, a, b in arrows[["kind", "course_a", "course_b"]].to_numpy():

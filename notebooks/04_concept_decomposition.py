@@ -32,8 +32,8 @@ import pandas as pd
 
 from courseatlas.chapter import open_chapter
 from courseatlas.courses.baselines import shuffled
-from courseatlas.courses.concepts import centroids, examples, sums
 from courseatlas.courses.space import Space, unit
+from courseatlas.courses.subjects import centroids, examples
 from courseatlas.publishing.maps import write_labels
 from courseatlas.publishing.show import GREY, PALETTE, say, table
 
@@ -179,6 +179,24 @@ chapter.figure(
 # %%
 chapter.needs(enough, "It needs three subjects of three courses each.")
 
+
+# %%
+def sums(subjects: Space) -> pd.DataFrame:
+    """For every two of three or more subjects, the other subject nearest to the sum of their unit vectors."""
+    cosines, names, parts = subjects.unit @ subjects.unit.T, subjects.courses, []
+    others = np.where(np.eye(len(names), dtype=bool), -np.inf, cosines)
+    for i in range(len(names) - 1):
+        j = np.arange(i + 1, len(names))
+        length = np.sqrt(np.maximum(2 + 2 * cosines[i, j], 1e-12))
+        to_sum = (others[i] + others[j]) / length[:, None]
+        nearest = to_sum.argmax(axis=1)
+        alone = [np.where(np.isinf(to_sum), -np.inf, one).argmax(axis=1) for one in (others[i], others[j])]
+        new = (nearest != alone[0]) & (nearest != alone[1])
+        answers = {"nearest": names[nearest], "cosine": to_sum.max(axis=1), "new": new}
+        parts.append(pd.DataFrame({"first": names[i], "second": names[j], **answers}))
+    return pd.concat(parts, ignore_index=True)
+
+
 # %%
 recipes = sums(subjects)
 chapter.export("subject_sums", recipes.round(3))
@@ -235,6 +253,7 @@ table(repeats.agg(["median", "min", "max"]).T, "Share of sums on which two halve
 chapter.finding(
     "The subject most like {first} and {second} together is {nearest}. Such blends are {worth}: worked out "
     "twice from different courses, they agree {ours:.0%} of the time, against {null:.0%} by chance.",
+    key="sums",
     worth="hints"
     if repeats["chosen vectors"].median() > repeats.shuffled.max()
     else "not to be trusted here",

@@ -41,8 +41,9 @@ from sklearn.neighbors import NearestNeighbors
 
 from courseatlas.chapter import open_chapter
 from courseatlas.courses.baselines import coenrollment, ppmi_svd, shuffled
-from courseatlas.courses.concepts import centroids, examples, families, lower_levels, over_groups
-from courseatlas.intervals import bootstrap, interval_text
+from courseatlas.courses.subjects import centroids, examples
+from courseatlas.courses.validation import families
+from courseatlas.intervals import bootstrap, over_groups
 from courseatlas.publishing.maps import draw_map
 from courseatlas.publishing.show import PALETTE, say, table
 
@@ -69,8 +70,8 @@ chapter.requires(chapter.data.enrollments is not None, "It needs an enrollments 
 
 
 # %%
-def neighbors(points: np.ndarray, k: int = 10) -> np.ndarray:
-    """For each row, the rows of the k nearest others. Between unit vectors, nearest is highest cosine."""
+def closest(points: np.ndarray, k: int = 10) -> np.ndarray:
+    """For each row, the rows of the k nearest others, by distance."""
     return NearestNeighbors(n_neighbors=min(k, len(points) - 1)).fit(points).kneighbors()[1]
 
 
@@ -81,7 +82,7 @@ def fidelity(true: np.ndarray, mapped: np.ndarray) -> np.ndarray:
 
 # %%
 plane = np.array([[0, 0], [2, 0], [3, 5], [7, 5]])
-fidelity(neighbors(plane, k=1), neighbors(plane[:, :1], k=1))
+fidelity(closest(plane, k=1), closest(plane[:, :1], k=1))
 
 # %% [markdown]
 # In the plane the first two points are each other's nearest, and so are the last two. On the line, 2 and 3
@@ -96,7 +97,7 @@ fidelity(neighbors(plane, k=1), neighbors(plane[:, :1], k=1))
 
 # %%
 space, courses = chapter.load(2, "space"), chapter.load(1, "courses")
-subjects, near = centroids(space, courses.subject), neighbors(space.unit)
+subjects, near = centroids(space, courses.subject), space.neighbors()[0]
 flat = PCA(2, random_state=chapter.seed).fit_transform(space.unit)
 
 # %%
@@ -144,9 +145,9 @@ def same(attribute: pd.Series, near: np.ndarray) -> pd.Series:
     return pd.Series((codes[near] == codes[:, None]).mean(axis=1), attribute.index)[attribute != ""]
 
 
-# %% tags=["nbval-ignore-output"]
+# %%
 colored_by, color = coloring()
-near_on_map = neighbors(points.to_numpy())
+near_on_map = closest(points.to_numpy())
 settled = same(courses.subject, near_on_map).loc[lambda share: share >= 0.2].index
 landmarks = courses.title[courses.students.groupby(color).nlargest(4).index.get_level_values(-1)]
 draw_map(points, color, courses.subject[settled] if len(subjects.courses) > 1 else landmarks)
@@ -167,14 +168,12 @@ chapter.figure(
 # We compare t-SNE with the best flat projection, PCA, and with the same map's points dealt out at random. The
 # intervals come from resampling courses.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["approximate"]
 scrambled = np.random.default_rng(chapter.seed).permutation(points.to_numpy())
-layouts = {"t-SNE": near_on_map, "PCA": neighbors(flat), "shuffled": neighbors(scrambled)}
+layouts = {"t-SNE": near_on_map, "PCA": closest(flat), "shuffled": closest(scrambled)}
 kept = {name: bootstrap(fidelity(near, mapped), seed=chapter.seed) for name, mapped in layouts.items()}
-chapter.record("map_fidelity", kept["t-SNE"][0], kept["t-SNE"][1:])
-table(
-    pd.Series(kept, name="fidelity").map(interval_text), "Share of a course's neighbors that each map keeps."
-)
+chapter.record("map_fidelity", kept["t-SNE"])
+table(pd.Series(kept, name="fidelity"), "Share of a course's neighbors that each map keeps.")
 
 # %% [markdown]
 # Whatever is missing from that share are neighbors that the map has torn apart. So we use the map to look,
@@ -205,15 +204,15 @@ def draw_department(subject: str, figure: str) -> None:
     inside = view[view.index.isin(members) & (distance <= 1.6 * np.median(distance))]
     view = view[((view >= inside.min()) & (view <= inside.max())).all(axis=1)]
     draw_map(view, labels=courses.title, highlight=members, ax=plt.subplots(figsize=(8.5, 5.5))[1])
-    shown = f"{view.index.isin(members).sum()} of the {len(members)} courses of {department}"
-    chapter.figure(figure, f"{shown}. Other departments are grey.", f"A close-up with the titles of {shown}.")
+    caption = f"The core of {department}, which has {len(members)} courses. Other departments are grey."
+    chapter.figure(figure, caption, f"A close-up with the titles of courses of {department}.")
 
 
-# %% tags=["nbval-ignore-output"]
+# %%
 chosen = examples(subjects.courses, chapter.settings.examples.subjects, 2)
 draw_department(chosen[0], "first_department")
 
-# %% tags=["nbval-ignore-output"]
+# %%
 draw_department(chosen[1], "second_department")
 
 # %% [markdown]
@@ -232,15 +231,15 @@ def draw_crossing(center: str, figure: str) -> None:
     """Draw the surroundings of a course, colored by subject."""
     view = around(center, 16)
     draw_map(view, courses.subject[view.index], courses.title, ax=plt.subplots(figsize=(8.5, 5.5))[1])
-    where = f"{courses.subject[view.index].nunique()} subjects around “{courses.title[center]}”"
-    chapter.figure(figure, f"Courses from {where}.", f"A close-up with the titles of courses from {where}.")
+    where = f"around “{courses.title[center]}”"
+    chapter.figure(figure, f"The subjects {where}.", f"A close-up with the titles of the courses {where}.")
 
 
-# %% tags=["nbval-ignore-output"]
+# %%
 draw_crossing(crossing.index[0], "first_crossing")
 
-# %% tags=["nbval-ignore-output"]
-elsewhere = crossing.drop(around(crossing.index[0], 60).index, errors="ignore")
+# %%
+elsewhere = crossing[1:].drop(space.nearest(crossing.index[0], 60).index, errors="ignore")
 draw_crossing(elsewhere.index[0] if len(elsewhere) else crossing.index[-1], "second_crossing")
 
 # %% [markdown]
@@ -251,13 +250,32 @@ draw_crossing(elsewhere.index[0] if len(elsewhere) else crossing.index[-1], "sec
 # are numbers, we count up from the smallest until we have a tenth of the courses.
 
 # %%
+chapter.resume()
+
+
+# %%
+def lower_levels(levels: pd.Series) -> list[str]:
+    """The levels named as lower-division, or else the lowest-numbered ones that hold a tenth of the courses.
+
+    Empty if neither names nor numbers tell, or if no other level would be left.
+    """
+    shares = levels[levels != ""].value_counts(normalize=True).sort_index()
+    lower = shares.index[shares.index.str.contains(r"lower|intro|first|fresh|foundation|^ld$", case=False)]
+    numbers = shares.index.to_series().str.extract(r"(\d+)")[0].dropna().astype(float).sort_values()
+    if lower.empty and len(numbers) > 1:
+        lower = numbers.index[shares[numbers.index].cumsum().shift(fill_value=0) < 0.1]
+    return list(lower) if len(lower) < len(shares) else []
+
+
+lowest = lower_levels(courses.level[courses.subject != ""])
+
+# %%
 chapter.needs(
-    len(subjects.courses) >= 2 and lower_levels(courses.level[courses.subject != ""]),
+    len(subjects.courses) >= 2 and lowest,
     "It needs subjects, and a level column in the catalog, such as lower/upper or 1/2/3.",
 )
 
-# %% tags=["nbval-ignore-output"]
-lowest = lower_levels(courses.level[courses.subject != ""])
+# %%
 draw_map(points, highlight=courses.index[courses.level.isin(lowest)], ax=plt.subplots(figsize=(7, 6))[1])
 chapter.figure(
     "lower_division",
@@ -271,7 +289,7 @@ chapter.figure(
 
 # %%
 levelled = courses[["level"]].assign(mixing=mixing).dropna().query("level != ''")
-by_level = levelled.groupby("level").mixing.agg(courses="size", mixing=lambda m: interval_text(bootstrap(m)))
+by_level = levelled.groupby("level").mixing.agg(courses="size", mixing=lambda m: f"{bootstrap(m):.2f}")
 table(by_level, "Share of a course's neighbors that are from another subject, by level.")
 
 
@@ -284,8 +302,8 @@ def excess(rows: np.ndarray) -> float:
 
 # %%
 effect = bootstrap(np.column_stack([levelled.mixing, levelled.level.isin(lowest)]), excess, chapter.seed)
-chapter.record("lower_division_gain", effect[0], effect[1:])
-say("Lower-division mixing minus that of the rest is {effect}.", effect=interval_text(effect, "+.2f"))
+chapter.record("lower_division_gain", effect)
+say("Lower-division mixing minus that of the rest is {effect:+.2f}.", effect=effect)
 
 # %% [markdown]
 # ## Paths and halves
@@ -311,7 +329,7 @@ while path[-1] != end:
 # Does the map show this path? We count two subjects as adjacent when a course of one has a neighbor from the
 # other on the map, and compare the steps of the path with all pairs of subjects.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["approximate"]
 codes = subjects.courses.get_indexer(courses.subject)
 touching = np.zeros((len(cosines) + 1,) * 2, dtype=bool)  # the last row collects courses of other subjects
 touching[codes[:, None], codes[near_on_map]] = True
@@ -396,7 +414,7 @@ right = {
 # %% [markdown]
 # The intervals resample whole families. The last row gives each attribute an equal weight.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["approximate"]
 rows = {name: [name] for name in usable} | {"mean": usable}
 scores = pd.DataFrame(
     {
@@ -404,8 +422,8 @@ scores = pd.DataFrame(
         for m, hits in right.items()
     }
 )
-chapter.record("attribute_accuracy", scores.vectors["mean"][0], scores.vectors["mean"][1:])
-table(scores.map(interval_text, spec=".0%"), "Accuracy on held-out courses, with 95% intervals.")
+chapter.record("attribute_accuracy", scores.vectors["mean"])
+table(scores.map("{:.0%}".format), "Accuracy on held-out courses, with 95% intervals.")
 
 # %% [markdown]
 # At Berkeley the subject was right for 84% of courses against 3% for the majority class, and the mean was 88%
@@ -429,23 +447,24 @@ spaces = {
     "PPMI-SVD": ppmi_svd(enrollments),
 }
 spaces["shuffled"] = shuffled(space, chapter.seed)
-shares = {name: same(courses.subject, neighbors(other.unit)) for name, other in spaces.items()}
+shares = {name: same(courses.subject, other.neighbors()[0]) for name, other in spaces.items()}
 alike = pd.Series({name: over_groups(share, family, chapter.seed) for name, share in shares.items()})
-table(alike.map(interval_text).rename("same subject"), "Share of a course's neighbors from its own subject.")
+table(alike.rename("same subject"), "Share of a course's neighbors from its own subject.")
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["approximate"]
 ours, majority = scores.vectors["subject"], scores["majority class"]["subject"]
 gain = over_groups(
     (right["vectors"].subject - right["majority class"].subject).dropna(), family, chapter.seed
 )
 for name, estimate in {"accuracy": ours, "majority": majority, "gain": gain}.items():
-    chapter.record(f"subject_{name}", estimate[0], estimate[1:])
+    chapter.record(f"subject_{name}", estimate)
 chapter.finding(
     "From enrollments alone we can name the subject of {ours:.0%} of courses. Always guessing the largest "
     "subject gets {majority:.0%}. On the map, courses taken by the same students lie together.",
     figure="map",
-    ours=ours[0],
-    majority=majority[0],
+    key="subjects",
+    ours=ours.value,
+    majority=majority.value,
 )
 
 # %% [markdown]
@@ -469,7 +488,7 @@ chapter.resume()
 # check it. What has this map lost?
 
 # %% tags=["solution"]
-fidelity(neighbors(plane, k=1), neighbors(plane[:, 1:], k=1))
+fidelity(closest(plane, k=1), closest(plane[:, 1:], k=1))
 
 # %% [markdown] tags=["solution"]
 # Every point keeps its nearest neighbor, yet each pair has collapsed into one spot. Perfect fidelity says
@@ -478,8 +497,8 @@ fidelity(neighbors(plane, k=1), neighbors(plane[:, 1:], k=1))
 # %% [markdown]
 # **Exercise 2.** How does the fidelity of our map change when "neighbors" means the nearest 1, 5 or 30?
 
-# %% tags=["solution", "nbval-ignore-output"]
-by_k = {k: fidelity(neighbors(space.unit, k), neighbors(points.to_numpy(), k)).mean() for k in (1, 5, 30)}
+# %% tags=["solution", "approximate"]
+by_k = {k: fidelity(space.neighbors(k)[0], closest(points.to_numpy(), k)).mean() for k in (1, 5, 30)}
 table(pd.Series(by_k, name="fidelity").rename_axis("neighbors"))
 
 # %% [markdown]

@@ -32,25 +32,30 @@ from itertools import islice
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from scipy.special import entr
 
 from courseatlas.chapter import open_chapter
 from courseatlas.courses.baselines import shuffled
-from courseatlas.courses.concepts import centroids, examples, over_groups
-from courseatlas.courses.semantics import WordModel, echoes, epochs, fit, precision, targets, top
-from courseatlas.courses.space import unit
+from courseatlas.courses.space import top, unit
+from courseatlas.courses.subjects import centroids, examples
+from courseatlas.courses.word_model import WordModel, epochs, fit, targets
 from courseatlas.courses.words import make_bags, stems_of
-from courseatlas.intervals import bootstrap, interval_text
+from courseatlas.intervals import bootstrap, over_groups
 from courseatlas.publishing.show import say, table
+from courseatlas.thresholds import DESCRIPTIONS
 
 chapter = open_chapter(6, institution, out, effort)
 
 # %%
-space, courses = chapter.load(2, "space"), chapter.load(1, "courses")
-distinct = 0 if courses is None else courses.description[courses.description != ""].nunique()
+chapter.requires(
+    chapter.data.enrollments is not None
+    and chapter.load(1, "courses").description.replace("", None).nunique() >= DESCRIPTIONS,
+    f"It needs enrollments, and a catalog that describes at least {DESCRIPTIONS} courses.",
+)
 
 # %%
-chapter.requires(distinct >= 20, "It needs enrollments, and a catalog that describes at least 20 courses.")
+space, courses = chapter.load(2, "space"), chapter.load(1, "courses")
 
 # %% [markdown]
 # ## Vocabulary
@@ -96,8 +101,10 @@ table(pd.DataFrame(targets(tiny.used, bias=1).toarray(), texts, tiny.words), "Th
 # "cells" and "genes", and 0.2 for "survey". At bias 0, "survey" and "genes" change places.
 
 # %%
-toy = np.array([[1, 0], [1, 0], [0, 1], [0, 1]])
-learned = {f"bias {bias}": fit(toy, tiny.used, bias, 200).probabilities(toy[0])[0] for bias in (0, 1)}
+toy = np.array([[1, 0] if "cell" in text else [0, 1] for text in texts])
+learned = {
+    f"bias {bias}": fit(toy, tiny.used, bias, 200).probabilities(np.array([1, 0]))[0] for bias in (0, 1)
+}
 table(pd.DataFrame(learned, tiny.words).T, "The words inferred for the vector (1, 0).")
 
 # %% [markdown]
@@ -188,7 +195,15 @@ fold = group.map(dict(zip(dealt, np.arange(len(dealt)) % 5, strict=True))).to_nu
 # subject, and nearly the same vector. We call it an **echo**, and drop from training every course whose text
 # is the same as a hidden one's, or almost the same.
 
+
 # %%
+def echoes(used: csr_array, descriptions: pd.Series, withheld: np.ndarray) -> np.ndarray:
+    """Which courses have the description of a withheld one, or nearly its words (a cosine of 0.8)."""
+    bags = csr_array(used / np.sqrt(np.maximum(used.sum(axis=1), 1))[:, None])
+    alike = ((bags @ bags[withheld].T) >= 0.8).sum(axis=1) > 0
+    return alike | (descriptions.isin(descriptions[withheld]) & (descriptions != "")).to_numpy()
+
+
 tests = [scored & (fold == i) for i in range(5)]
 trains = [described & ~echoes(raw.used, courses.description, described & (fold == i)) for i in range(5)]
 
@@ -197,6 +212,11 @@ chapter.requires(all(map(np.any, tests + trains)), "It needs more courses with d
 
 
 # %%
+def precision(guesses: np.ndarray, used: csr_array) -> np.ndarray:
+    """For each course, the share of its guessed words (columns) that it really uses."""
+    return np.take_along_axis(used.toarray(), guesses, axis=1).mean(axis=1, dtype=float)
+
+
 def score(model: WordModel, test: np.ndarray, vectors: np.ndarray = space.unit) -> np.ndarray:
     """The precision of the ten words that a model infers for each test course."""
     return precision(top(model.probabilities(vectors[test])), bags.used[test])
@@ -257,31 +277,30 @@ results = pd.concat(evaluate(model, trains[i], tests[i]) for i, model in blind.i
 results["inferred minus most frequent"] = results["inferred words"] - results["most frequent words"]
 found = results.apply(lambda column: over_groups(column, group, chapter.seed), result_type="reduce")
 
-# %% tags=["nbval-ignore-output"]
-table(
-    found.map(interval_text, spec=".1%").rename("precision"), "Withheld courses; intervals resample subjects."
-)
+# %%
+table(found.map("{:.1%}".format).rename("precision"), "Withheld courses; intervals resample subjects.")
 headlines = found[["inferred words", "most frequent words", "inferred minus most frequent"]]
 for name, estimate in zip(["precision", "baseline", "gain"], headlines, strict=True):
-    chapter.record(f"words_{name}", estimate[0], estimate[1:])
+    chapter.record(f"words_{name}", estimate)
 
-# %% tags=["nbval-ignore-output"]
+# %%
 chapter.finding(
     "With a course's description hidden, {ours:.1%} of the words that we guess from its enrollments are in "
     "that description. Guessing the catalog's most common words gets {plain:.1%}.",
-    ours=found["inferred words"][0],
-    plain=found["most frequent words"][0],
+    key="words",
+    ours=found["inferred words"].value,
+    plain=found["most frequent words"].value,
 )
 
 # %% [markdown]
 # For contrast, here is the flattering evaluation: hide a fifth of the courses at random and leave their
 # subjects and their echoes in training. It answers an easier question, and partly by copying.
 
-# %% tags=["nbval-ignore-output"]
+# %%
 lucky = np.random.default_rng(chapter.seed).permutation(np.flatnonzero(described))
 hidden, seen = lucky[: len(lucky) // 5], lucky[len(lucky) // 5 :]
 flattering = bootstrap(score(fit(space.unit[seen], bags.used[seen], 0.5, passes), hidden), seed=chapter.seed)
-say("Scored that way, precision is {precision}.", precision=interval_text(flattering, ".1%"))
+say("Scored that way, precision is {precision:.1%}.", precision=flattering)
 
 # %% [markdown]
 # ## Words for subjects
@@ -315,7 +334,7 @@ chapter.needs(len(subjects.courses) >= 2, "It needs two subjects of three course
 # A subject's centroid is a vector like any other, although no description belongs to it. This is the paper's
 # Table 6, for the example subjects of chapter 04 and the next largest.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["word-lists"]
 shown = examples(subjects.courses, chapter.settings.examples.subjects, 6)
 columns = {
     f"bias {bias}": [describe(model, subjects[name]) for name in shown] for bias, model in models.items()
@@ -326,13 +345,13 @@ table(pd.DataFrame(columns, shown), "Words inferred for subjects' centroids.")
 # The paper says that a higher bias gives more specific words. We check it on every subject, by the mean
 # rarity of its ten words.
 
-# %% tags=["nbval-ignore-output"]
+# %%
 rare = {
     bias: rarity[top(model.probabilities(subjects.vectors))].mean(axis=1) for bias, model in models.items()
 }
 rarer = bootstrap(rare[1] - rare[0.5], seed=chapter.seed)
-chapter.record("bias_specificity_gain", rarer[0], rarer[1:])
-say("From bias 0.5 to bias 1, rarity changes by {bits} bits.", bits=interval_text(rarer, "+.2f"))
+chapter.record("bias_specificity_gain", rarer)
+say("From bias 0.5 to bias 1, rarity changes by {bits:+.2f} bits.", bits=rarer)
 
 # %% [markdown]
 # ## Words where there were none
@@ -348,7 +367,7 @@ chapter.needs(len(subjects.courses) >= 10, "It needs ten subjects of three cours
 unread = {name: fold[group == name][0] for name in subjects.courses if name in set(dealt)}
 unread = dict(islice(((name, i) for name, i in unread.items() if i in blind), 6))
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["word-lists"]
 inferred = pd.Series({name: describe(blind[i], subjects[name]) for name, i in unread.items()})
 table(inferred.rename("inferred words"), "Subjects described by a model that saw none of their text.")
 
@@ -361,7 +380,7 @@ table(inferred.rename("inferred words"), "Subjects described by a model that saw
 # %%
 chapter.resume()
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["word-lists"]
 origin = np.zeros(space.vectors.shape[1])
 say("The origin's words are: {words}.", words=describe(models[0.5], origin))
 
@@ -383,7 +402,7 @@ def difference(a: str, b: str) -> dict[str, str]:
     }
 
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["word-lists"]
 popular = courses.students[scored].sort_values(ascending=False, kind="stable").index
 a, b, c, d = examples(popular, chapter.settings.examples.courses, 4)
 table(pd.DataFrame(map(difference, [a, b, c, d], [b, a, d, c])), "Differences of two courses, both ways.")
@@ -415,7 +434,7 @@ table(pd.DataFrame(targets(tiny.used, bias=0.5).toarray(), texts, tiny.words).il
 # **Exercise 2.** Search by topic. Take the word that is most often a course's first topic, and find the
 # courses for which it is most likely although their own text lacks it.
 
-# %% tags=["solution", "nbval-ignore-output"]
+# %% tags=["solution"]
 column = np.bincount(best[:, 0]).argmax()
 lacking = courses[["title"]].assign(share=shares[:, column])[bags.used[:, [column]].sum(axis=1) == 0]
 table(lacking.nlargest(5, "share"), f"Courses found by a word they do not use: {bags.words[column]}.")
@@ -424,7 +443,7 @@ table(lacking.nlargest(5, "share"), f"Courses found by a word they do not use: {
 # **Exercise 3.** Removing generic words took away the baseline's best guesses. Put them back and score the
 # model and the most frequent words on one test fold. Which measure is nearer to what a reader wants?
 
-# %% tags=["solution", "nbval-ignore-output"]
+# %% tags=["solution"]
 train, test = trains[1], tests[1]
 guessed = top(fit(space.unit[train], raw.used[train], 0.5, passes).probabilities(space.unit[test]))
 common = top(np.tile(raw.used[train & once].sum(axis=0), (test.sum(), 1)))

@@ -30,24 +30,27 @@ from itertools import pairwise
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import StratifiedKFold
+from sklearn.tree import DecisionTreeClassifier
 
 from courseatlas.chapter import open_chapter
-from courseatlas.intervals import Estimate, bootstrap, interval_text
+from courseatlas.intervals import Estimate, bootstrap
 from courseatlas.learners.cohorts import Cohort, daily_counts, finished
 from courseatlas.learners.drift import broken, lost_use
-from courseatlas.learners.measures import kappa, roughly
 from courseatlas.learners.ngrams import (
     PAPER_DAYS,
     PATTERNS,
     accessed,
     count_ngrams,
-    most_used,
     ngram_features,
+    paper_resources,
+    paper_tree,
 )
-from courseatlas.learners.trees import paper_tree, rules
+from courseatlas.privacy import roughly
 from courseatlas.publishing.show import say, table
+from courseatlas.thresholds import TREE_LEARNERS
 
 chapter = open_chapter(7, institution, out, effort)
 data, settings = chapter.data, chapter.settings
@@ -61,16 +64,22 @@ data, settings = chapter.data, chapter.settings
 # Here are two made-up learners. Each opened six lectures in nine days, so a simple count cannot tell them apart.
 
 # %%
-tiny = np.array([[2, 0, 0, 2, 0, 0, 2, 0, 0], [2, 3, 1, 0, 0, 0, 0, 0, 0]])
-table(pd.DataFrame(tiny, ["steady", "fading"]).rename_axis(columns="day"))
+lectures = {"steady": [2, 0, 0, 2, 0, 0, 2, 0, 0], "fading": [2, 3, 1, 0, 0, 0, 0, 0, 0]}
+tiny = pd.DataFrame.from_dict(lectures, orient="index").fillna(0).astype(int)
+table(tiny.rename_axis(columns="day"))
 
 # %% [markdown]
 # The method keeps only *whether* there was an access in each span of time. The length of a span is the
 # **grain**. At a grain of three days, the steady learner never misses a span, and the other misses two.
 
+
 # %%
+def as_digits(counts: np.ndarray, size: int) -> list[str]:
+    return ["".join(row) for row in np.where(accessed(counts, size), "1", "0")]
+
+
 for size in (1, 3):
-    print(f"spans of {size}:", *["".join(row) for row in np.where(accessed(tiny, size), "1", "0")])
+    print(f"spans of {size}:", *as_digits(tiny.to_numpy(), size))
 
 # %% [markdown]
 # An **n-gram** is a run of $n$ such digits. Slide a window along the string and count what you see: `100`
@@ -78,7 +87,7 @@ for size in (1, 3):
 # other's. Check the rest of the table by eye.
 
 # %%
-tiny_counts = pd.DataFrame(count_ngrams(accessed(tiny, 1)), ["steady", "fading"], PATTERNS).astype(int)
+tiny_counts = pd.DataFrame(count_ngrams(accessed(tiny.to_numpy(), 1)), tiny.index, PATTERNS).astype(int)
 table(tiny_counts.iloc[:, :12], "Counts of the 2-grams and 3-grams of days.")
 
 # %% [markdown]
@@ -91,7 +100,12 @@ def occurrences(pattern: str, digits: str) -> int:
     return sum(digits.startswith(pattern, start) for start in range(len(digits)))
 
 
-assert tiny_counts.loc["steady"].tolist() == [occurrences(pattern, "100100100") for pattern in PATTERNS]
+by_hand = [[occurrences(pattern, digits) for pattern in PATTERNS] for digits in as_digits(tiny.to_numpy(), 1)]
+say(
+    "The two agree on {same} of {n} counts.",
+    same=np.sum(tiny_counts.to_numpy() == by_hand),
+    n=tiny_counts.size,
+)
 
 # %% [markdown]
 # ## Features of a whole class
@@ -109,9 +123,7 @@ logs = {
     name: Cohort(PAPER_DAYS, pd.Index(rows["learner"].unique(), "str"), rows)
     for name, rows in events.groupby("offering")
 }
-resources = [name for name in settings.ngram_resources if (events["resource"] == name).any()] or most_used(
-    events, 3
-)
+resources = paper_resources(events, settings.ngram_resources)
 
 # %%
 chapter.requires(logs, "The log has no event in the first ten weeks of any offering. Check the start dates.")
@@ -131,7 +143,7 @@ def balanced(offering: str) -> pd.Series:
 
 
 graded = [] if data.roster is None else finished(data.roster).intersection(list(logs))
-samples = {name: sample for name in graded if len(sample := balanced(name)) >= 120}
+samples = {name: sample for name in graded if len(sample := balanced(name)) >= 2 * TREE_LEARNERS}
 
 # %% [markdown]
 # We want two offerings: a first to learn from and a second to predict. The settings may name them. Otherwise
@@ -200,7 +212,9 @@ chapter.figure(
 # ## R1: describing one offering
 
 # %%
-chapter.needs(samples, "The tree needs a finished offering with 60 active learners of each outcome.")
+chapter.needs(
+    samples, f"The tree needs a finished offering with {TREE_LEARNERS} active learners of each outcome."
+)
 
 # %% [markdown]
 # A decision tree asks about one feature at a time, and each answer leads to another question or to a verdict.
@@ -209,6 +223,32 @@ chapter.needs(samples, "The tree needs a finished offering with 60 active learne
 # stays only if it saves more bits than it takes to name its feature.
 #
 # Each leaf is a rule. Counts of people in this chapter are rounded, so that a small one cannot be worked out.
+
+
+# %%
+def conditions(feature: str, threshold: float) -> tuple[str, str]:
+    resource, _, name = feature.rpartition(": ")
+    if name.startswith("used"):
+        return f"{resource}: not {name}", feature
+    return f"{feature} ≤ {threshold:.3g}", f"{feature} > {threshold:.3g}"
+
+
+def rules(model: DecisionTreeClassifier) -> pd.DataFrame:
+    """A row for each leaf: its conditions, its verdict, and the training learners and errors in it."""
+    tree, leaves = model.tree_, []
+
+    def walk(node: int, path: list[str]) -> None:
+        if tree.children_left[node] < 0:
+            shares, size = tree.value[node, 0], tree.n_node_samples[node]
+            verdict = "at risk" if model.classes_[shares.argmax()] else "not at risk"
+            leaves.append((" and ".join(path) or "always", verdict, size, round(size * (1 - shares.max()))))
+            return
+        low, high = conditions(model.feature_names_in_[tree.feature[node]], tree.threshold[node])
+        walk(tree.children_left[node], [*path, low])
+        walk(tree.children_right[node], [*path, high])
+
+    walk(0, [])
+    return pd.DataFrame(leaves, columns=["if", "then", "learners", "errors"])
 
 
 # %%
@@ -246,26 +286,29 @@ def cross_validated(inputs: pd.DataFrame, truth: pd.Series) -> np.ndarray:
 # It is 1 for a perfect model and 0 for one that guesses. With balanced classes chance is one half, so an accuracy
 # of 75% is a kappa of 0.5. The interval comes from resampling learners.
 
+
 # %%
-scores = {}
+def kappa(at_risk: ArrayLike, flagged: ArrayLike) -> float:
+    truth, said = np.asarray(at_risk, bool), np.asarray(flagged, bool)
+    chance = truth.mean() * said.mean() + (1 - truth.mean()) * (1 - said.mean())
+    return float(((truth == said).mean() - chance) / (1 - chance))
 
 
-def scored(setting: str, truth: pd.Series, verdict: np.ndarray) -> Estimate:
-    estimate = bootstrap(np.c_[truth, verdict], lambda rows: kappa(*rows.T), chapter.seed)
-    scores[setting] = {"accuracy": f"{np.mean(truth == verdict):.0%}", "kappa": interval_text(estimate)}
-    return estimate
+def scored(truth: pd.Series, verdict: np.ndarray, seed: int = chapter.seed) -> Estimate:
+    return bootstrap(np.c_[truth, verdict], lambda rows: kappa(*rows.T), seed)
 
 
 # %%
 def report(setting: str, truth: pd.Series, verdict: np.ndarray) -> Estimate:
-    estimate, classes = scored(setting, truth, verdict), ["not at risk", "at risk"]
+    estimate, classes = scored(truth, verdict), ["not at risk", "at risk"]
     matrix = rounded(pd.DataFrame(confusion_matrix(truth, verdict), classes, classes))
-    table(matrix.add_prefix("predicted "), f"{setting}: kappa {interval_text(estimate)}.")
+    table(matrix.add_prefix("predicted "), f"{setting}: kappa {estimate:.2f}.")
     return estimate
 
 
-r1 = report("R1, one offering", y, cross_validated(x, y))
-chapter.record("r1_kappa", r1[0], r1[1:])
+within = cross_validated(x, y)
+r1 = report("R1, one offering", y, within)
+chapter.record("r1_kappa", r1)
 
 # %% [markdown]
 # Is that good? Two baselines help. One is the same tree given a single feature, the number of active days. The
@@ -276,16 +319,32 @@ chapter.record("r1_kappa", r1[0], r1[1:])
 active = (sum(use_of(r, logs[first]) for r in resources) > 0).sum(axis=1)
 days = pd.DataFrame({"active days": active}, logs[first].learners).loc[y.index]
 shuffled = y.sample(frac=1, random_state=chapter.seed).set_axis(y.index)
-scored("Baseline: active days alone", y, cross_validated(days, y))
-scored("Baseline: shuffled outcomes", shuffled, cross_validated(x, shuffled))
-table(pd.DataFrame(scores).T, "Ten-fold scores within the first offering.")
+ten_fold = {
+    "R1, one offering": (y, within),
+    "Baseline: active days alone": (y, cross_validated(days, y)),
+    "Baseline: shuffled outcomes": (shuffled, cross_validated(x, shuffled)),
+}
+
+
+# %%
+def compared(experiments: dict[str, tuple[pd.Series, np.ndarray]]) -> pd.DataFrame:
+    """A row for each experiment, from its true outcomes and its verdicts."""
+    rows = {
+        setting: {"accuracy": f"{np.mean(truth == verdict):.0%}", "kappa": f"{scored(truth, verdict):.2f}"}
+        for setting, (truth, verdict) in experiments.items()
+    }
+    return pd.DataFrame(rows).T
+
+
+table(compared(ten_fold), "Ten-fold scores within the first offering.")
 
 # %% [markdown]
 # ## R2: predicting the next offering
 
 # %%
 chapter.needs(
-    len(samples) > 1, "Transfer needs a second finished offering with 60 active learners of each outcome."
+    len(samples) > 1,
+    f"Transfer needs a second finished offering with {TREE_LEARNERS} active learners of each outcome.",
 )
 
 # %% [markdown]
@@ -302,15 +361,16 @@ def transfer(using: list[str], days: int = PAPER_DAYS, later: Cohort = logs[seco
 truth = samples[second]
 with_all = transfer(resources)
 r2 = report("R2, next offering, all resources", truth, with_all)
-chapter.record("r2_kappa", r2[0], r2[1:])
+chapter.record("r2_kappa", r2)
 
 # %%
 chapter.finding(
     "On a scale from 0 (guessing) to 1 (perfect), simple rules about early clicks tell learners at risk "
     "from the rest at {r1:.2f} within {first}. Carried over unchanged to {second}, they score {r2:.2f}.",
     figure="accesses",
-    r1=r1[0],
-    r2=r2[0],
+    key="transfer",
+    r1=r1.value,
+    r2=r2.value,
     first=first,
     second=second,
 )
@@ -324,8 +384,8 @@ chapter.finding(
 # resource.
 
 # %%
-owner = [name.rpartition(": ")[0] for name in x.columns]
-reliance = pd.Series(tree.feature_importances_).groupby(owner).sum()[resources]
+resource_of = [name.rpartition(": ")[0] for name in x.columns]
+reliance = pd.Series(tree.feature_importances_).groupby(resource_of).sum()[resources]
 lost = drift((first, second))
 table(
     pd.DataFrame({"lost use": lost, "share of the tree's splitting gain": reliance}),
@@ -345,19 +405,19 @@ def gain(better: np.ndarray, worse: np.ndarray) -> Estimate:
 
 steady = list(lost.index.drop(lost.idxmax())) or resources
 with_steady = transfer(steady)
-r2_steady = report(f"R2, next offering, {' and '.join(steady)} only", truth, with_steady)
+steady_only = f"R2, next offering, {' and '.join(steady)} only"
+r2_steady = report(steady_only, truth, with_steady)
 recovery = gain(with_steady, with_all)
 
 # %%
 if steady != resources:
-    chapter.record("r2_steady_kappa", r2_steady[0], r2_steady[1:])
-    chapter.record("r2_recovery", recovery[0], recovery[1:])
-    effect = "helps" if recovery[1] > 0 else "hurts" if recovery[2] < 0 else "makes no clear difference"
+    chapter.record("r2_steady_kappa", r2_steady)
+    chapter.record("r2_recovery", recovery)
     say(
-        "Leaving out {name} {effect}: kappa changes by {change}.",
+        "Leaving out {name} {effect}: kappa changes by {change:+.2f}.",
         name=lost.idxmax(),
-        effect=effect,
-        change=interval_text(recovery, "+.2f"),
+        effect=recovery.verdict("helps", "hurts", "makes no clear difference"),
+        change=recovery,
     )
 
 # %% [markdown]
@@ -378,13 +438,10 @@ for name, day in breaks.items():
 # %%
 def after_cutting(resource: str) -> dict[str, str]:
     altered, rest = logs[second].without([resource], since=17), [r for r in resources if r != resource]
-    verdicts = {"all resources": transfer(resources, later=altered)} | (
-        {"without it": transfer(rest)} if rest else {}
-    )
-    return {
-        name: interval_text(bootstrap(np.c_[truth, v], lambda r: kappa(*r.T), chapter.seed))
-        for name, v in verdicts.items()
-    }
+    verdicts = {"all resources": transfer(resources, later=altered)}
+    if rest:
+        verdicts["without it"] = transfer(rest)
+    return {name: f"{scored(truth, verdict):.2f}" for name, verdict in verdicts.items()}
 
 
 if not breaks:
@@ -409,13 +466,19 @@ chapter.needs(
 # %%
 early = transfer(steady, days=35)
 r3, loss = report("R3, next offering, first five weeks", truth, early), gain(with_steady, early)
-chapter.record("r3_kappa", r3[0], r3[1:])
-chapter.record("r3_loss", loss[0], loss[1:])
-say("Waiting for ten weeks instead of five changes kappa by {change}.", change=interval_text(loss, "+.2f"))
+chapter.record("r3_kappa", r3)
+chapter.record("r3_loss", loss)
+say("Waiting for ten weeks instead of five changes kappa by {change:+.2f}.", change=loss)
 
 # %%
-table(pd.DataFrame(scores).T, f"All experiments: learned on {first}, and from R2 on tested on {second}.")
-chapter.export("ngram_experiments", pd.DataFrame(scores).T.rename_axis("setting").reset_index())
+transfers = {
+    "R2, next offering, all resources": (truth, with_all),
+    steady_only: (truth, with_steady),
+    "R3, next offering, first five weeks": (truth, early),
+}
+experiments = compared(ten_fold | transfers)
+table(experiments, f"All experiments: learned on {first}, and from R2 on tested on {second}.")
+chapter.export("ngram_experiments", experiments.rename_axis("setting").reset_index())
 
 # %% [markdown]
 # ## Summary

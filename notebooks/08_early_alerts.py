@@ -34,16 +34,17 @@ from scipy import stats
 from sklearn.model_selection import StratifiedKFold
 
 from courseatlas.chapter import open_chapter
-from courseatlas.intervals import Estimate, bootstrap, interval_text
-from courseatlas.learners.alerts import enough, outcomes, predict_risk, signals, stack
-from courseatlas.learners.cohorts import Cohort, cohorts_at, daily_counts, finished, teachers
+from courseatlas.intervals import Estimate, bootstrap
+from courseatlas.learners.alerts import alert_features, enough, outcomes, predict_risk, stack
+from courseatlas.learners.cohorts import Cohort, cohorts_at, daily_counts, ended_before, finished
 from courseatlas.learners.drift import broken, lost_use
-from courseatlas.learners.measures import auc, calibration_error, roughly, share_text
-from courseatlas.learners.ngrams import most_used, ngram_features
+from courseatlas.learners.features import active_days, click_features, coursework, ranked
+from courseatlas.learners.metrics import auc, calibration_error
+from courseatlas.learners.ngrams import ngram_features, paper_resources, paper_tree
 from courseatlas.learners.reasons import reasons
-from courseatlas.learners.signals import active_days, click_signals, coursework, ranked
-from courseatlas.learners.trees import paper_tree
+from courseatlas.privacy import roughly, share_text
 from courseatlas.publishing.show import GREY, say, table
+from courseatlas.thresholds import ALERT_LEARNERS, FIRST_ALERT_WEEK
 
 chapter = open_chapter(8, institution, out, effort)
 data, settings, seed = chapter.data, chapter.settings, chapter.seed
@@ -59,7 +60,7 @@ data, settings, seed = chapter.data, chapter.settings, chapter.seed
 visits = {"A": [0, 2, 4, 7, 9, 13], "B": [1, 3, 8, 12], "C": [0, 8, 11], "D": [0, 1], "E": []}
 rows = [(learner, "reading", f"week {day // 7}", day, 1) for learner, days in visits.items() for day in days]
 log = pd.DataFrame(rows, columns=["learner", "resource", "item", "day", "count"])
-tiny = Cohort(14, pd.Index(list(visits)), log)
+tiny = Cohort(7 * (log.day.max() // 7 + 1), pd.Index(list(visits)), log)
 
 # %% [markdown]
 # The simplest alert is to count each learner's **active days** and call those with the fewest. Suppose that B
@@ -102,14 +103,15 @@ cohorts = {name: c for name, c in cohorts_at(WEEK, roster, events, data.submissi
 sizable = [name for name, cohort in cohorts.items() if enough(at_risk[name][cohort.learners])]
 starts = offerings.loc[sizable, "start"]
 test = sorted(starts.index[starts > starts.max() - pd.Timedelta(days=31)])
-ended = [set(teachers(name, 2, roster, offerings)) for name in test]
+ended = [set(ended_before(name, FIRST_ALERT_WEEK, roster, offerings)) for name in test]
 train = [name for name in cohorts if name not in test and all(name in names for names in ended)]
 
 # %%
 chapter.requires(
     test and set(train) & set(sizable),
     "Alerts need two finished offerings, one after the other by the dates in the offerings table, each with four "
-    "weeks of log and 25 learners of each outcome. Until then, courseatlas score ranks learners by inactivity.",
+    f"weeks of log and {ALERT_LEARNERS} learners of each outcome. Until then, courseatlas score ranks learners by "
+    "inactivity.",
 )
 
 # %% [markdown]
@@ -153,10 +155,7 @@ def measured(risk: pd.Series, baseline: pd.Series | None = None) -> Estimate:
 
 # %%
 everyone = cohorts_at(WEEK, roster[roster["offering"].isin(test)].assign(left=np.nan), events)
-say(
-    "With learners who have already left: AUC {auc}.",
-    auc=interval_text(measured(stack(everyone, inactivity))),
-)
+say("With learners who have already left: AUC {auc:.2f}.", auc=measured(stack(everyone, inactivity)))
 
 # %% [markdown]
 # That score has a leak. Anyone who withdrew in week 1 has no clicks afterwards, and the ranking gets credit for
@@ -165,8 +164,8 @@ say(
 
 # %%
 baseline = measured(inactive)
-chapter.record("alert_baseline_auc", baseline[0], baseline[1:])
-say("With learners still enrolled: AUC {auc}. This is the score to beat.", auc=interval_text(baseline))
+chapter.record("alert_baseline_auc", baseline)
+say("With learners still enrolled: AUC {auc:.2f}. This is the score to beat.", auc=baseline)
 
 # %% [markdown]
 # ## A stronger model
@@ -183,7 +182,7 @@ say("With learners still enrolled: AUC {auc}. This is the score to beat.", auc=i
 # about the person goes in. Here are a few signals for the class of five.
 
 # %%
-table(click_signals(tiny)[["active days", "idle days", "longest gap", "coverage", "lateness"]])
+table(click_features(tiny)[["active days", "idle days", "longest gap", "coverage", "lateness"]])
 
 # %% [markdown]
 # `predict_risk` averages two models that err in different ways. One is a logistic regression, with weights that
@@ -193,9 +192,7 @@ table(click_signals(tiny)[["active days", "idle days", "longest gap", "coverage"
 # Its rivals are active days and the paper's tree, given the paper's features up to the same day.
 
 # %%
-resources = [name for name in settings.ngram_resources if (events["resource"] == name).any()] or most_used(
-    events, 3
-)
+resources = paper_resources(events, settings.ngram_resources)
 LIMIT = chapter.by_effort(quick=2_000, standard=20_000)
 
 
@@ -240,21 +237,21 @@ weekly = {
 
 # %%
 risks, tables = {}, {}
-for week, classes in weekly.items():
-    tables[week] = stack(classes, signals)
-    risks[week, "active days"] = stack(classes, inactivity).loc[test]
-    risks[week, "the paper's tree"] = tree_risk(stack(classes, paper_features))
+for week, enrolled in weekly.items():
+    tables[week] = stack(enrolled, alert_features)
+    risks[week, "active days"] = stack(enrolled, inactivity).loc[test]
+    risks[week, "the paper's tree"] = tree_risk(stack(enrolled, paper_features))
     risks[week, "model, clicks only"] = best = model_risk(tables[week].drop(columns=coursework(tiny).columns))
     if data.submissions is not None:
         risks[week, "model, with submissions"] = best = model_risk(tables[week])
     if week == WEEK:
         risk = best
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["approximate"]
 curves = pd.DataFrame({key: measured(values) for key, values in risks.items()}, ["auc", "low", "high"]).T
 curves = curves.rename_axis(["week", "method"])
 chapter.export("alert_auc", curves.round(4).reset_index())
-texts = curves.apply(lambda row: interval_text(tuple(row), ".3f"), axis=1)
+texts = curves.apply(lambda row: f"{Estimate(*row):.3f}", axis=1)
 table(texts.unstack("week", sort=False).add_prefix("week "), "AUC on the test offerings.")
 
 # %%
@@ -295,17 +292,15 @@ gains = {
     ),
 }
 
-# %% tags=["nbval-ignore-output"]
-compared = pd.Series(
-    {label: interval_text(gain, "+.3f") for label, gain in gains.values()}, name="gain in AUC"
-)
+# %% tags=["approximate"]
+compared = pd.Series({label: f"{gain:+.3f}" for label, gain in gains.values()}, name="gain in AUC")
 table(compared, "Paired differences at week 4.")
 headlines = {name: gain for name, (_, gain) in gains.items()} | {
     "alert_auc": measured(risk),
     "tree_auc": measured(tree),
 }
-for name, (value, *interval) in headlines.items():
-    chapter.record(name, value, interval)
+for name, estimate in headlines.items():
+    chapter.record(name, estimate)
 
 # %% [markdown]
 # ## From a score to a list
@@ -314,13 +309,13 @@ for name, (value, *interval) in headlines.items():
 # should turn out to be at risk. A model that does this is **calibrated**. The **calibration error** is the mean
 # gap between stated risk and what happened, over ten bands of risk.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["approximate"]
 scored = pd.DataFrame({"risk": risk, "at_risk": at_risk[risk.index]})
 error = bootstrap(
     scored[["at_risk", "risk"]].to_numpy(float), lambda r: calibration_error(*r.T), seed, draws=300
 )
-chapter.record("alert_calibration_error", error[0], error[1:])
-say("The calibration error at week 4 is {error}.", error=interval_text(error, ".3f"))
+chapter.record("alert_calibration_error", error)
+say("The calibration error at week 4 is {error:.3f}.", error=error)
 
 # %%
 bands = scored.groupby(pd.qcut(risk.rank(method="first"), 10 if len(risk) > 3_000 else 5))
@@ -347,7 +342,7 @@ def first(ranking: pd.Series, k: int) -> pd.Series:
     return at_risk[order.groupby("offering").head(k).index]
 
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["approximate"]
 k, rankings = settings.contacts, {"at random": 0 * risk, "active days": inactive, "model": risk}
 precision = {
     n: {name: share_text(first(r, n), threshold) for name, r in rankings.items()} for n in (k, 2 * k, 4 * k)
@@ -356,11 +351,12 @@ table(
     pd.DataFrame(precision).add_prefix("k = "), "Share at risk among the first k learners of each offering."
 )
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["approximate"]
 chapter.finding(
     "Four weeks into a course, the alert list picks {k} learners in each offering. Of those, {hits} went on to be at "
     "risk, against {base} of all learners still enrolled.",
     figure="auc_by_week",
+    key="alert list",
     k=k,
     hits=precision[k]["model"],
     base=share_text(scored["at_risk"], threshold),
@@ -371,7 +367,7 @@ chapter.finding(
 # for the class of five. They are true of the learner's data; they are not the model's inner workings, and not
 # causes. Lists name people, so this book shows none. The command `courseatlas score` writes them.
 
-# %% tags=["nbval-ignore-output"]
+# %%
 explained = stack(present, reasons)[first(risk, k).index] != ""
 say("Learners on those lists with at least one reason: {share}.", share=share_text(explained, threshold))
 
@@ -400,11 +396,11 @@ def audit(rows: pd.DataFrame) -> dict[str, str]:
     }
 
 
-# %% tags=["nbval-ignore-output"]
-scored["flagged"] = risk.groupby("offering").rank(pct=True) > 0.75
+# %% tags=["approximate"]
+flagged = scored.assign(flagged=risk.groupby("offering").rank(pct=True) > 0.75)
 for column in settings.audit_groups:
     group = roster.set_index(["offering", "learner"])[column][scored.index].replace("", "not given")
-    parts = {name: audit(rows) for name, rows in scored.groupby(group) if len(rows) >= 5 * threshold}
+    parts = {name: audit(rows) for name, rows in flagged.groupby(group) if len(rows) >= 5 * threshold}
     table(pd.DataFrame(parts).T, f"Errors by {column}.")
 
 # %% [markdown]
@@ -484,9 +480,9 @@ def correlation(measure: str) -> Estimate:
 
 
 correlations = {measure: correlation(measure) for measure in transfers.columns[2:]}
-chapter.record("lost_use_correlation", correlations["lost use"][0], correlations["lost use"][1:])
+chapter.record("lost_use_correlation", correlations["lost use"])
 table(
-    pd.Series(correlations, name="correlation with the loss").map(interval_text),
+    pd.Series(correlations, name="correlation with the loss"),
     f"{len(transfers):,} transfers among {len(latest)} offerings, one resource at a time, at week {max(weekly)}.",
 )
 
@@ -509,7 +505,7 @@ chapter.figure(
 chapter.resume()
 
 # %% [markdown]
-# The extreme of lost use is a log that stops. `signals` leaves out any resource that falls silent for a week
+# The extreme of lost use is a log that stops. `alert_features` leaves out any resource that falls silent for a week
 # while the class goes on working, and `courseatlas score` says so. We test this by cutting each resource in
 # turn at day 17 of the test offerings, on purpose, and asking how much of the AUC above chance survives.
 
@@ -525,28 +521,21 @@ for name, resource, day in breaks:
 
 # %%
 cut = {r: {name: c.without([r], since=17) for name, c in present.items()} for r in resources}
-ways = {"kept": lambda c: click_signals(c).join(coursework(c)), "left out": signals}
+ways = {"kept": lambda c: click_features(c).join(coursework(c)), "left out": alert_features}
 altered = pd.concat(
     {(r, way): stack(cut[r], how) for r in resources for way, how in ways.items()}, names=["cut", "way"]
 )
 after = predict_risk(training_rows(tables[WEEK]), at_risk, altered.fillna(0), offerings, seed)
-survival = (
-    after.groupby(["cut", "way"]).agg(lambda p: auc(at_risk[risk.index], p)).unstack().add_prefix("AUC, ")
-)
+after_cut = after.groupby(["cut", "way"]).agg(lambda p: auc(at_risk[risk.index], p)).unstack()
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["approximate"]
+survival, uncut = after_cut.add_prefix("AUC, "), headlines["alert_auc"].value
 intact = survival.index.difference([resource for _, resource, _ in breaks])  # a real break has no "before"
-survival["share surviving"] = (survival.loc[intact, "AUC, left out"] - 0.5) / (
-    headlines["alert_auc"][0] - 0.5
-)
+survival["share surviving"] = (survival.loc[intact, "AUC, left out"] - 0.5) / (uncut - 0.5)
 survival["noticed in"] = pd.Series(
     {r: f"{sum(r in broken(c) for c in cut[r].values())} of {len(test)}" for r in resources}
 )
-table(
-    survival,
-    f"One resource cut at day 17. With the log as it is, the AUC is {headlines['alert_auc'][0]:.3f}.",
-    3,
-)
+table(survival, f"One resource cut at day 17. With the log as it is, the AUC is {uncut:.3f}.", digits=3)
 
 # %% [markdown]
 # Ranks do much of the protecting: when a log stops for everyone, nobody's place in the class need change much.
@@ -564,12 +553,12 @@ available = len(training_rows(tables[WEEK]))
 sizes = [n for n in (50, 100, 200, 400, 800, 1_600, 3_200, 6_400) if n < available]
 draws = range(chapter.by_effort(quick=2, standard=5))
 samples = {n: [auc(scored["at_risk"], model_risk(tables[WEEK], n, draw)) for draw in draws] for n in sizes}
-learning = pd.DataFrame(samples | {available: headlines["alert_auc"][0]}, draws)
+learning = pd.DataFrame(samples | {available: headlines["alert_auc"].value}, draws)
 
 # %%
 plt.plot(learning.mean(), marker="o", label="model: mean and range over samples")
 plt.fill_between(learning.columns, learning.min(), learning.max(), alpha=0.15)
-plt.axhline(baseline[0], color=GREY, label="active days, which need no training")
+plt.axhline(baseline.value, color=GREY, label="active days, which need no training")
 plt.xscale("log")
 plt.minorticks_off()
 plt.xticks(sizes, [f"{n:,}" for n in sizes])
@@ -581,7 +570,7 @@ chapter.figure(
     "Line chart of AUC against the size of the training set.",
 )
 
-# %% tags=["nbval-ignore-output"]
+# %%
 close = learning.columns[learning.mean() >= learning[available].mean() - 0.01].min()
 say(
     "The first size whose mean comes within 0.01 of the full model's AUC is about {n} learners.",
@@ -606,16 +595,11 @@ def shapes(cohort: Cohort) -> pd.DataFrame:
     return ranked(pd.concat(moments, axis=1).add_prefix("shape "))
 
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["approximate"]
 def verdict(what: str, name: str, gain: Estimate) -> None:
-    chapter.record(name, gain[0], gain[1:])
-    effect = "a gain" if gain[1] > 0 else "a loss" if gain[2] < 0 else "no clear difference"
-    say(
-        "{what} change the AUC by {gain}: {effect}.",
-        what=what,
-        gain=interval_text(gain, "+.3f"),
-        effect=effect,
-    )
+    chapter.record(name, gain)
+    effect = gain.verdict("a gain", "a loss", "no clear difference")
+    say("{what} change the AUC by {gain:+.3f}: {effect}.", what=what, gain=gain, effect=effect)
 
 
 verdict("Skew and kurtosis", "shape_gain", gain_from(stack(classes, shapes)))
@@ -637,13 +621,10 @@ def on_class_clock(cohort: Cohort) -> Cohort:
     return replace(cohort, events=events.assign(day=events["day"].map(clock)))
 
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["approximate"]
 by_calendar = model_risk(stack(classes, ngram_signals))
 by_class = model_risk(stack(classes, lambda c: ngram_signals(on_class_clock(c))))
-say(
-    "With calendar spans, the paper's features alone give an AUC of {auc}.",
-    auc=interval_text(measured(by_calendar), ".3f"),
-)
+say("With calendar spans, the paper's features alone give an AUC of {auc:.3f}.", auc=measured(by_calendar))
 verdict("Spans from the data", "span_gain", measured(by_class, by_calendar))
 
 # %% [markdown]
@@ -664,7 +645,7 @@ verdict("Spans from the data", "span_gain", measured(by_class, by_calendar))
 # check.
 
 # %% tags=["solution"]
-idle = click_signals(tiny)["idle days"]
+idle = click_features(tiny)["idle days"]
 print(f"AUC {auc(fails, idle):.2f}")
 
 # %% [markdown] tags=["solution"]
@@ -673,7 +654,7 @@ print(f"AUC {auc(fails, idle):.2f}")
 # %% [markdown]
 # **Exercise 2.** Square every risk. What happens to the AUC, and what to the calibration error?
 
-# %% tags=["solution", "nbval-ignore-output"]
+# %% tags=["solution"]
 for name, values in {"as given": risk, "squared": risk**2}.items():
     y = scored["at_risk"]
     print(f"{name}: AUC {auc(y, values):.2f}, calibration error {calibration_error(y, values):.2f}")
@@ -684,7 +665,7 @@ for name, values in {"as given": risk, "squared": risk**2}.items():
 # %% [markdown]
 # **Exercise 3.** Shuffle the outcomes before training. What AUC do you expect? Try it a few times.
 
-# %% tags=["solution", "nbval-ignore-output"]
+# %% tags=["solution", "approximate"]
 for draw in range(5):
     shuffled = at_risk.sample(frac=1, random_state=draw).set_axis(at_risk.index)
     guess = predict_risk(training_rows(tables[WEEK], 1_000), shuffled, tables[WEEK].loc[test], offerings)

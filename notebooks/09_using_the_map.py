@@ -35,14 +35,15 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.ticker import LogLocator
 
+from courseatlas.advising.articulation import candidates, procrustes
+from courseatlas.advising.course_load import homes, load_matrix
+from courseatlas.advising.next_courses import Recommender, last_term
+from courseatlas.advising.substitutes import Likeness, equivalences
 from courseatlas.chapter import open_chapter
 from courseatlas.courses.embedding import train
-from courseatlas.courses.load import homes, load_matrix
-from courseatlas.courses.overlap import Likeness, equivalences
-from courseatlas.courses.recommend import Recommender, hold_out, recall
 from courseatlas.courses.sequences import taken
-from courseatlas.courses.transfer import procrustes, trial
-from courseatlas.intervals import bootstrap, interval_text
+from courseatlas.courses.space import Space
+from courseatlas.intervals import bootstrap
 from courseatlas.publishing.briefs import brief_pages
 from courseatlas.publishing.show import GREY, PALETTE, say, table
 
@@ -59,15 +60,36 @@ space, sets, points = chapter.load(2, "space"), chapter.load(2, "sets"), chapter
 
 # %%
 def with_intervals(scores: pd.DataFrame) -> pd.Series:
-    return scores.apply(lambda column: interval_text(bootstrap(column, seed=seed)))
+    return scores.apply(lambda column: f"{bootstrap(column, seed=seed):.2f}")
 
 
 # %% [markdown]
 # ## Next courses
+#
+# To test suggestions, we hide what some students took last.
+
 
 # %%
+def hold_out(
+    rows: pd.DataFrame, calendar: bool, seed: int = 0, split: str = "test"
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Rows to train on, the held-out students' histories, and the new courses that they took next.
+
+    With calendar terms, nobody's last term is trained on. Without, a tenth of the students are held out whole.
+    """
+    lot = np.random.default_rng(seed).random(rows.student.max() + 1)[rows.student]
+    final, size = last_term(rows, calendar), rows.groupby("student").course.transform("size")
+    share = min(0.5 if calendar else 0.1, 10_000 / rows.student[final].nunique())
+    held = lot // share == ["validation", "test"].index(split)
+    answers = rows[held & final & ~rows.duplicated(["student", "course"]) & (size >= 3)]
+    histories = rows[~final & rows.student.isin(answers.student)]
+    return rows[~final if calendar else ~held], histories, answers[answers.student.isin(histories.student)]
+
+
 calendar = not settings.term_is_position
 past, histories, answers = hold_out(enrollments, calendar, seed)
+
+# %%
 chapter.needs(answers.student.nunique() >= 30, "Add more terms of enrollments to predict next courses.")
 
 # %% [markdown]
@@ -104,13 +126,22 @@ say("Here, {hidden}. We test on {n} students.", hidden=hidden, n=chapter.people(
 # No method may suggest a course already taken. Where terms are real, none may suggest a course that shares
 # its credit with one already taken, or whose stated prerequisites are not all met.
 
+
 # %%
-lessons = chapter.by_effort(quick=3_000, standard=60_000)
-model = Recommender(past, calendar, relations if calendar else None, lessons, seed)
+def recall(suggested: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+    """Students by methods: the share of the student's next courses that were suggested."""
+    hits = suggested.merge(answers, on=["student", "course"]).groupby(["student", "method"]).size()
+    wanted = answers.groupby("student").size()
+    found = hits.unstack().reindex(index=wanted.index, columns=suggested.method.unique())
+    return found.fillna(0).div(wanted, axis=0)
+
+
+examples = chapter.by_effort(quick=3_000, standard=60_000)
+model = Recommender(past, calendar, relations if calendar else None, examples, seed)
 suggested = model.suggest(histories, k=20, baselines=True)
 found = recall(suggested.query("rank <= 10"), answers)
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["approximate"]
 table(with_intervals(found).rename("recall at 10"), caption="Next courses, with intervals over students")
 
 # %% [markdown]
@@ -129,16 +160,17 @@ chapter.figure("next_courses", "The share of students' next courses found in a l
 # Do the vectors know more than popularity does? Both methods faced the same students, so we take the
 # difference student by student, which gives a fairer interval than comparing two.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["approximate"]
 best, gain = bootstrap(found["re-ranked blend"]), bootstrap(found["nearest vectors"] - found.popularity)
-chapter.record("next_course_recall", best[0], best[1:])
-chapter.record("next_course_gain", gain[0], gain[1:])
-say("Nearest vectors minus popularity: {gain}.", gain=interval_text(gain, "+.2f"))
+chapter.record("next_course_recall", best)
+chapter.record("next_course_gain", gain)
+say("Nearest vectors minus popularity: {gain:+.2f}.", gain=gain)
 chapter.finding(
     "A list of ten suggestions holds {best:.0%} of the courses that students go on to take; "
     "a list of the most popular courses holds {popular:.0%}.",
     figure="next_courses",
-    best=best[0],
+    key="next courses",
+    best=best.value,
     popular=found.popularity.mean(),
 )
 
@@ -199,7 +231,7 @@ say('We use "{m}", with t = {t:g} and s = {s:g}.', m=method, t=weights[method][1
 # A pair goes on the committee's list if each course is among the three most like the other, they are in
 # different departments, and no stated relation joins them. The whole list is in `tables/overlaps.csv`.
 
-# %%
+# %% tags=["approximate"]
 overlaps = likeness.overlaps(weights[method], sets, relations)
 chapter.save("overlaps", overlaps)
 chapter.export("overlaps", overlaps.round(3))
@@ -228,7 +260,7 @@ table(scores, caption=f"Finding the partners in {len(hits[1])} test sets, with i
 
 # %%
 estimate = bootstrap(hits[10][method], seed=seed)
-chapter.record("overlap_recall", estimate[0], estimate[1:])
+chapter.record("overlap_recall", estimate)
 
 # %% [markdown]
 # Read this as an upper limit. Known equivalents often share a description, and a rule keeps students from
@@ -261,7 +293,23 @@ here, there = np.array([[1, 0], [0, 1]]), np.array([[0, 1], [-1, 0]])
 # We have only one institution, so we make two: split the students at random and train on each half. We reveal
 # a tenth of the courses as known pairs, and look for each of the others among five candidates.
 
-# %% tags=["nbval-ignore-output"]
+
+# %%
+def trial(a: Space, b: Space, share: float = 0.1, seed: int = 0, k: int = 5) -> pd.DataFrame:
+    """For spaces that share ids: reveal some, and mark by method which others are found among k candidates."""
+    common = np.random.default_rng(seed).permutation(a.courses.intersection(b.courses))
+    given, hidden = np.split(common, [max(1, round(share * len(common)))])
+    known = pd.DataFrame({"course_a": given, "course_b": given})
+    methods = {
+        "wrong pairs given": candidates(a, b, known.assign(course_b=np.roll(given, 1)), k, rounds=0),
+        "Procrustes": candidates(a, b, known, k, rounds=0),
+        "refined": candidates(a, b, known, k),
+    }
+    found = {name: rows.query("course_a == course_b").course_a for name, rows in methods.items()}
+    return pd.DataFrame({name: pd.Index(hidden).isin(hits) for name, hits in found.items()}, index=hidden)
+
+
+# %% tags=["approximate"]
 half = np.random.default_rng(seed).random(enrollments.student.max() + 1)[enrollments.student] < 0.5
 ours, theirs = train(enrollments[half], seed=seed), train(enrollments[~half], seed=seed + 1)
 matched = trial(ours, theirs, share=0.1, seed=seed)
@@ -269,7 +317,7 @@ table(with_intervals(matched).rename("recall at 5"), caption="Transfer credit, w
 
 # %%
 estimate = bootstrap(matched.refined, seed=seed)
-chapter.record("transfer_recall", estimate[0], estimate[1:])
+chapter.record("transfer_recall", estimate)
 
 # %% [markdown]
 # **This is an easy case.** The halves have the same catalog, requirements and timetable, and every course has
@@ -284,8 +332,9 @@ chapter.record("transfer_recall", estimate[0], estimate[1:])
 
 # %%
 has_departments = (courses.department != "").any()
-load = None
-chapter.needs(has_departments and "major" in enrollments, "Add majors and departments to see course loads.")
+has_load = has_departments and "major" in enrollments
+load = load_matrix(enrollments, courses.department, settings.privacy_threshold) if has_load else None
+chapter.needs(has_load, "Add majors and departments to see course loads.")
 
 # %% [markdown]
 # The **induced course load matrix** counts the enrollments that each major brings to each department. Some
@@ -294,7 +343,7 @@ chapter.needs(has_departments and "major" in enrollments, "Add majors and depart
 
 # %%
 majors = pd.Series({"Art": 3, "Biology": 27, "Chemistry": 70})
-tiny = pd.DataFrame({"major": majors.index.repeat(majors), "student": range(100), "course": "X"})
+tiny = pd.DataFrame({"major": majors.index.repeat(majors), "student": range(majors.sum()), "course": "X"})
 table(load_matrix(tiny.astype({"course": "category"}), pd.Series({"X": "Physics"}), threshold=10))
 
 # %% [markdown]
@@ -304,7 +353,6 @@ table(load_matrix(tiny.astype({"course": "category"}), pd.Series({"X": "Physics"
 # `tables/course_load.csv`.
 
 # %%
-load = load_matrix(enrollments, courses.department, settings.privacy_threshold)
 chapter.save("course_load", load)
 chapter.export("course_load", load)
 
@@ -378,7 +426,7 @@ table(pd.DataFrame({f"{share:.0%} known": trial(ours, theirs, share).mean() for 
 # **Exercise 2.** Make the overlap list from the cosine alone. How many of its pairs are on the chapter's
 # list? What kind of pair would you expect the others to be?
 
-# %% tags=["solution"]
+# %% tags=["solution", "approximate"]
 plain = likeness.overlaps((1, 0, 0), sets, relations)
 common = plain.merge(overlaps, on=["course_a", "course_b"])
 say("{common} of its {n} pairs are on both lists.", common=len(common), n=len(plain))
@@ -392,7 +440,7 @@ say("{common} of its {n} pairs are on both lists.", common=len(common), n=len(pl
 
 # %% tags=["solution"]
 majors = pd.Series({"Art": 6, "Drama": 7, "Biology": 27, "Chemistry": 70})
-tiny = pd.DataFrame({"major": majors.index.repeat(majors), "student": range(110), "course": "X"})
+tiny = pd.DataFrame({"major": majors.index.repeat(majors), "student": range(majors.sum()), "course": "X"})
 table(load_matrix(tiny.astype({"course": "category"}), pd.Series({"X": "Physics"}), threshold=10))
 
 # %% [markdown] tags=["solution"]

@@ -28,7 +28,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from courseatlas.chapter import open_chapter
-from courseatlas.intervals import interval_text
+from courseatlas.intervals import Estimate
 from courseatlas.publishing.show import GREY, PALETTE, say, table
 from courseatlas.replications import read_replications
 
@@ -43,8 +43,8 @@ chapter = open_chapter(10, institution, out, effort)
 
 
 # %%
-def outcome(low: float, high: float, bar: float) -> str:
-    return "holds" if low > bar else "does not hold" if high < bar else "undecided"
+def outcome(estimate: Estimate, bar: float) -> str:
+    return estimate.verdict("holds", "does not hold", "undecided", bar)
 
 
 # %% [markdown]
@@ -52,8 +52,8 @@ def outcome(low: float, high: float, bar: float) -> str:
 # replications. The third has the largest gain, but too little data to know.
 
 # %%
-for gain, low, high in [(0.03, 0.01, 0.05), (-0.04, -0.07, -0.01), (0.10, -0.05, 0.25)]:
-    print(f"{gain:+.2f}: {outcome(low, high, bar=0)}")
+for made_up in [Estimate(0.03, 0.01, 0.05), Estimate(-0.04, -0.07, -0.01), Estimate(0.10, -0.05, 0.25)]:
+    print(f"{made_up:+.2f}: {outcome(made_up, bar=0)}")
 
 # %% [markdown]
 # ## The claims
@@ -139,9 +139,14 @@ results = results.dropna(subset=["value", "low", "high"]).reset_index(drop=True)
 
 
 # %%
+def estimates(rows: pd.DataFrame) -> list[Estimate]:
+    return list(map(Estimate, rows.value, rows.low, rows.high))
+
+
 def verdict(measure: str, share: float = 0.9) -> str:
-    rows = public[public.measure == measure]
-    found = {outcome(row.low, row.high, claims[measure].bar(share)) for row in rows.itertuples()}
+    found = {
+        outcome(each, claims[measure].bar(share)) for each in estimates(public[public.measure == measure])
+    }
     return next(
         (word for word in ("does not hold", "holds") if word in found), "cannot be tested on public data"
     )
@@ -154,9 +159,7 @@ verdicts = pd.Series({measure: verdict(measure) for measure in claims})
 def report(some: dict[str, Claim]) -> pd.DataFrame:
     """A row per claim, and a column per data set that has something to say."""
     rows = results[results.measure.isin(some)]
-    texts = rows.assign(
-        text=[interval_text(estimate) for estimate in rows[["value", "low", "high"]].to_numpy()]
-    )
+    texts = rows.assign(text=[f"{estimate:.2f}" for estimate in estimates(rows)])
     cells = texts.pivot(index="measure", columns="data", values="text")[rows.data.unique()]
     heads = {m: (f"{c.words} ({c.measured_by})", c.bar(), verdicts[m]) for m, c in some.items()}
     return (
@@ -167,7 +170,7 @@ def report(some: dict[str, Claim]) -> pd.DataFrame:
     )
 
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["approximate"]
 table(
     report(map_claims),
     "Pardos and Nam's claims, with 95% intervals. A blank means that it was not measurable.",
@@ -245,9 +248,7 @@ table(changes.rename(index=lambda measure: claims[measure].words))
 gains = public[public.measure.isin(["baseline_gain", "tree_gain"])][
     ["data", "measure", "value", "low", "high"]
 ]
-table(
-    gains.assign(outcome=[outcome(row.low, row.high, 0) for row in gains.itertuples()]).reset_index(drop=True)
-)
+table(gains.assign(outcome=[outcome(estimate, 0) for estimate in estimates(gains)]).reset_index(drop=True))
 
 # %% [markdown]
 # **Exercise 3.** An interval narrows with the square root of the amount of data. The third made-up replication

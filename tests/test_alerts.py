@@ -11,11 +11,11 @@ import yaml
 from courseatlas import AtlasError
 from courseatlas.inputs import simulated_log
 from courseatlas.inputs.institution import open_institution
-from courseatlas.learners.cohorts import Cohort, cohorts_at, finished, teachers
+from courseatlas.learners.cohorts import Cohort, cohorts_at, ended_before, finished
 from courseatlas.learners.drift import broken, lost_use
-from courseatlas.learners.measures import auc
+from courseatlas.learners.features import activity, coursework, pace, ranked
+from courseatlas.learners.metrics import auc
 from courseatlas.learners.reasons import reasons
-from courseatlas.learners.signals import activity, coursework, pace, ranked
 from courseatlas.score import score, score_institution
 
 LAST, RUNNING = "spring-2024", "fall-2024"
@@ -54,7 +54,7 @@ def test_only_offerings_that_had_ended_teach():
     roster = pd.DataFrame({"offering": [*names, names[3]], "at_risk": [True] * 5 + [None], "left": np.nan})
     roster.loc[3, "left"] = 2
     assert names[3] not in finished(roster)
-    assert teachers("now", 2, roster, offerings) == ["ended"]
+    assert ended_before("now", 2, roster, offerings) == ["ended"]
 
 
 def test_signals_by_hand():

@@ -47,7 +47,7 @@ def test_special_topics_follow_the_lecturer_and_hide_their_id():
 def test_aliases_follow_a_chain_and_refuse_a_circle():
     rows = rows_of("a,1,X; b,1,Y; c,1,Z")
     assert kept(rows, aliases={"X": "Y", "Y": "Z"}, min_students=3) == "a:Z b:Z c:Z"
-    with pytest.raises(AtlasError, match="circle"):
+    with pytest.raises(ValueError, match="circle"):
         kept(rows, aliases={"X": "Y", "Y": "X"})
 
 

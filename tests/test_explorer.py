@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from courseatlas.courses.space import Space, unit
-from courseatlas.publishing.explorer import FIELDS, explorer_page, neighbors
+from courseatlas.publishing.explorer import FIELDS, explorer_page
 
 # ruff: noqa: F811
 MARKUP = "</script><img src=x onerror=window.ran=1> $name &amp;"
@@ -83,7 +83,7 @@ def page(visit, file):
 def test_neighbors_are_the_librarys_even_with_ties(size, dimensions, seed):
     vectors = np.random.default_rng(seed).integers(-2, 3, (size, dimensions)).astype(np.float32)
     space = Space(pd.Index([f"c{i}" for i in range(size)]), vectors)
-    for course, rows in zip(space.courses, neighbors(space)[0], strict=True):
+    for course, rows in zip(space.courses, space.neighbors()[0], strict=True):
         assert list(space.courses[rows]) == list(space.nearest(course).index)
 
 

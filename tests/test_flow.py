@@ -1,4 +1,4 @@
-"""Data flows one way: inputs, then courses or learners, then the notebooks, then publishing."""
+"""Data flows one way: inputs, then courses or learners, then advising, then the notebooks, then publishing."""
 
 import ast
 
@@ -6,8 +6,24 @@ import pytest
 
 from courseatlas import PACKAGE
 
-SHARED = {"AtlasError", "SHIPPED", "PACKAGE", "intervals"}
-MAY_IMPORT = {"inputs": set(), "courses": set(), "learners": set(), "publishing": {"courses"}}
+SHARED = {
+    "AtlasError",
+    "SHIPPED",
+    "PACKAGE",
+    "DISK_FULL",
+    "writing_to",
+    "intervals",
+    "thresholds",
+    "languages",
+    "cluster",
+}
+MAY_IMPORT = {
+    "inputs": set(),
+    "courses": set(),
+    "learners": set(),
+    "advising": {"courses"},
+    "publishing": {"courses", "advising"},
+}
 
 
 def imports(package):
@@ -26,6 +42,6 @@ def test_a_package_imports_only_what_is_upstream(package):
     assert ours <= {package, *SHARED, *MAY_IMPORT[package]}
 
 
-@pytest.mark.parametrize("package", ["courses", "learners"])
+@pytest.mark.parametrize("package", ["courses", "learners", "advising"])
 def test_the_methods_know_no_files(package):
     assert not {name.split(".")[0] for name in imports(package)} & {"pathlib", "os", "yaml", "shutil"}

@@ -163,14 +163,14 @@ def test_a_warning_stops_the_build(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_every_page_of_the_campus(campus_run, visit):
-    page = visit(campus_run / "book" / "index.html")
+def test_every_page_of_the_campus(campus_book, visit):
+    page = visit(campus_book / "book" / "index.html")
     assert page.locator("article .companions a").count() == 2
     assert page.locator(".finding img").count() >= 3
-    for file in (campus_run / "book").glob("[0-9][0-9]_*.html"):
+    for file in (campus_book / "book").glob("[0-9][0-9]_*.html"):
         page.goto(file.as_uri())
         page.evaluate("window.MathJax?.startup.promise")
         assert page.locator("mjx-merror, .math:not(:has(mjx-container)), article img:not([alt])").count() == 0
         assert page.locator("details.solution:not([open])").count() >= 3
         assert "chapter.finish" not in page.text_content("article")
-        assert str(campus_run) not in file.read_text("utf-8")
+        assert str(campus_book) not in file.read_text("utf-8")

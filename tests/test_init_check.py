@@ -1,14 +1,17 @@
 """`init` recognises files and marks its guesses; `check` reports on them."""
 
+import ntpath
+
 import pytest
 from test_logs import MOODLE
 from test_reading import delimited, workbook
 
-from courseatlas import AtlasError
+from courseatlas import AtlasError, cli
 from courseatlas.inputs.check import check
 from courseatlas.inputs.draft import draft_settings, recognise
 from courseatlas.inputs.institution import open_institution
 from courseatlas.inputs.settings import FIELDS
+from courseatlas.run import run
 
 
 def draft(folder, contents):
@@ -120,3 +123,42 @@ def test_check_counts_losses_and_names_no_student(tmp_path):
         "06 words for vectors: skipped",
     ]:
         assert line in report
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("language: English", "did you mean 'english'"),
+        ("language: klingon", "choose one of arabic"),
+        ("rules: {aliases: {A0: A1, A1: A0}}", "in a circle"),
+        ("rules: {first_term: 2, last_term: 0}", "comes after"),
+        ("rules: {special_topics: '('}", "special_topics"),
+        ("derive: {honors: '('}", "derive.honors"),
+        ("terms: [0, 1, 2, 1]", "listed twice"),
+        ("audit_groups: [grade]", "audit_groups"),
+        ("target: {grade_below: nan}", "grade_below"),
+        ("examples: {courses: [a0, B1]}", "did you mean 'A0'"),
+        ("examples: {courses: [Z9]}", "examples.courses"),
+        ("events: log.csv\nngram_resources: [quiz, forums]", "did you mean 'forum'"),
+        ("events: log.csv\nexamples: {offerings: [autumn]}", "examples.offerings"),
+        ("events: {file: log.csv, encoding: hex}", "not a text encoding"),
+        ("events: {file: log.csv, time_format: DD/MM/YYYY}", "time_format"),
+        ("events: {file: log.csv, time_format: '%d/%d/%Q'}", "time_format"),
+        ("scheduler: nonsense://x", "scheduler"),
+    ],
+)
+def test_a_bad_setting_is_refused_by_check_and_before_any_work(
+    college, out, tmp_path, monkeypatch, line, cause
+):
+    (tmp_path / "log.csv").write_text("offering,learner,resource,day\nfall,1,quiz,0\nfall,1,forum,1\n")
+    (tmp_path / "college.yml").write_text(f"enrollments: rows.csv\n{line}\n")
+    monkeypatch.setattr("courseatlas.run.execute_all", None)
+    for command in (lambda: cli.check(college), lambda: run(college, out)):
+        with pytest.raises(AtlasError, match=cause):
+            command()
+
+
+def test_a_file_on_another_drive_gets_its_whole_path(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.path.relpath", lambda path, start: ntpath.relpath("D:/e.csv", "C:/work"))
+    text, _ = draft(tmp_path, {"e.csv": "student,course\n1,A\n"})
+    assert f"file: {tmp_path.as_posix()}/e.csv" in text

@@ -13,6 +13,7 @@ import nbformat
 import pytest
 
 ROOT = Path(__file__).parents[1]
+pytestmark = pytest.mark.slow
 QUICK = ["--effort", "quick"]
 
 
@@ -79,13 +80,19 @@ def test_a_wheel_runs_the_book_and_edited_copies(from_wheel, tmp_path):
     assert "Edited 42" in first_page.with_name(f"{file.stem}.html").read_text("utf-8")
 
 
-def test_plain_papermill_runs_chapter_by_chapter(from_wheel, tmp_path):
+def test_plain_papermill_and_bind_give_the_book_and_the_explorer(from_wheel, tmp_path):
     call("courseatlas", "copy", "notebooks", cwd=tmp_path, scripts=from_wheel)
-    for file in sorted(tmp_path.glob("notebooks/0[12]_*.ipynb")):
+    for file in sorted(tmp_path.glob("notebooks/0[125]_*.ipynb")):
         parameters = ["-p", "institution", "campus", "-p", "out", "result", "-p", "effort", "quick"]
         call("python", "-m", "papermill", file, file.name, *parameters, cwd=tmp_path, scripts=from_wheel)
     findings = json.loads((tmp_path / "result" / "summary.json").read_text())["findings"]
-    assert {finding["chapter"] for finding in findings} == {1, 2}
+    assert {finding["chapter"] for finding in findings} == {1, 2, 5}
+    next(tmp_path.glob("01_*.ipynb")).unlink()  # so that it has to run again
+    book = Path(
+        call("courseatlas", "bind", "campus", "--out", "result", cwd=tmp_path, scripts=from_wheel)
+    ).parent
+    assert sorted(page.name[:2] for page in book.glob("[0-9][0-9]_*.html")) == ["01", "02", "05"]
+    assert (book / "atlas.html").is_file()
 
 
 def test_a_git_url_runs_the_book_and_copies_it(repository, tmp_path_factory, tmp_path):

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from courseatlas.publishing.colors import PALETTE
 from courseatlas.publishing.maps import draw_map, islands
-from courseatlas.publishing.style import PALETTE
 
 
 @pytest.fixture(autouse=True)

@@ -2,13 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from benchmarks.bench_ngrams import plain_features
+from chapters import lift
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
-from courseatlas.learners.measures import auc, calibration_error, kappa, roughly, share_text
-from courseatlas.learners.ngrams import PATTERNS, accessed, count_ngrams, ngram_features
-from courseatlas.learners.trees import paper_tree, rules
+from courseatlas.learners.metrics import auc, calibration_error
+from courseatlas.learners.ngrams import PATTERNS, accessed, count_ngrams, ngram_features, paper_tree
+from courseatlas.privacy import roughly, share_text
+
+kappa, rules = lift(7, "kappa"), lift(7, "rules", "conditions")
 
 quick = settings(derandomize=True, deadline=None, max_examples=40)
 COLUMNS = ["learner", "resource", "day", "count"]

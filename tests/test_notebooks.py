@@ -1,17 +1,35 @@
-"""The stored edition: in step with its sources, and true of today's code."""
+"""The stored edition: in step with its sources, and true of today's code on any processor."""
 
-import os
+import base64
+import io
 import shutil
-import subprocess
-import sys
+from collections import Counter
 
 import jupytext
+import numpy as np
 import pytest
+from chapters import SOURCES, Nbval, code_cells, names_in
+from PIL import Image
+from tolerance import agrees
 
 from courseatlas import SHIPPED
+from courseatlas.publishing.pages import marks
 
-SOURCES = sorted((SHIPPED / "notebooks").glob("*.py"))
-each_chapter = pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+each_chapter = pytest.mark.parametrize("number", SOURCES)
+FIGURES = sorted((SHIPPED / "figures").glob("[0-9]*.png"))
+# Rounding error, at the start of training and in every learned space.
+JITTER = """
+import numpy as np
+from courseatlas import stored
+from courseatlas.courses import embedding, search, skipgram, space
+
+def jitter(vectors):
+    noise = np.random.default_rng(0).standard_normal(vectors.shape)
+    return (vectors * (1 + 1e-6 * noise)).astype(vectors.dtype)
+
+skipgram.factorize = lambda *args, exact=skipgram.factorize: list(map(jitter, exact(*args)))
+embedding.Space = search.Space = lambda courses, vectors: space.Space(courses, jitter(vectors))
+"""
 
 
 def cells(path):
@@ -20,32 +38,19 @@ def cells(path):
     ]
 
 
-def nbval(campus_run, tmp_path, stem, **variables):
-    """Re-execute a stored notebook at another path, on a copy of a fresh run's working files."""
-    shutil.copytree(campus_run / "private", tmp_path / "atlas-out/campus/private")
-    (tmp_path / "notebooks").mkdir()
-    shutil.copy(SHIPPED / "notebooks" / f"{stem}.ipynb", tmp_path / "notebooks")
-    words = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "--nbval",
-        "--nbval-current-env",
-        "--color=no",
-        "-qx",
-        "notebooks",
-    ]
-    return subprocess.run(words, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True)
+def stored_cells():
+    notebooks = [jupytext.read(source.with_suffix(".ipynb")) for source in SOURCES.values()]
+    return [cell for notebook in notebooks for cell in notebook.cells if cell.get("outputs")]
 
 
 @each_chapter
-def test_the_pair_is_in_step(source):
-    assert cells(source) == cells(source.with_suffix(".ipynb")), "run `make edition`"
+def test_the_pair_is_in_step(number):
+    assert cells(SOURCES[number]) == cells(SOURCES[number].with_suffix(".ipynb")), "run `make edition`"
 
 
 @each_chapter
-def test_a_chapter_has_the_shape_of_a_lesson(source):
-    found = cells(source)
+def test_a_chapter_has_the_shape_of_a_lesson(number):
+    found = cells(SOURCES[number])
     prose = " ".join(" ".join(text.split()) for kind, text, _ in found if kind == "markdown")
     assert "will learn" in prose
     assert prose.index("## Summary") < prose.index("## Exercises")
@@ -55,37 +60,108 @@ def test_a_chapter_has_the_shape_of_a_lesson(source):
 
 
 @each_chapter
-def test_stored_outputs_are_todays(campus_run, tmp_path, source):
-    done = nbval(campus_run, tmp_path, source.stem)
-    assert done.returncode == 0, done.stdout[-4000:]
+def test_a_name_that_cells_share_is_set_in_one_cell(number):
+    """Otherwise what a cell shows depends on which cells ran before it."""
+    names = [names_in(cell.source) for cell in code_cells(number)]
+    setters = Counter(name for bound, _ in names for name in bound)
+    assert {name for _, taken in names for name in taken if setters[name] > 1} == set()
+
+
+@each_chapter
+def test_a_cell_neither_asserts_nor_repeats_a_finding(number):
+    for cell in code_cells(number):
+        assert "assert " not in cell.source
+        assert cell.source.count("chapter.finding(") <= cell.source.count("key=")
+
+
+@each_chapter
+def test_stored_outputs_are_todays(campus_nbval, number):
+    assert campus_nbval.done[number].returncode == 0, campus_nbval.done[number].stdout[-6000:]
+
+
+def test_few_outputs_are_ignored():
+    for chapter in [stored_cells(), *(code_cells(number) for number in SOURCES)]:
+        assert np.mean(["nbval-ignore-output" in cell.metadata.get("tags", []) for cell in chapter]) < 0.05
 
 
 @pytest.mark.parametrize(
-    ("stem", "module", "function", "damage"),
+    ("stored", "fresh", "tag", "expected"),
     [
-        ("03_analogy_validation", "courses/validation.py", "ranks", "right(*args, **kwargs) + 1"),
-        (
-            "07_mooc_ngram_prediction",
-            "learners/ngrams.py",
-            "count_ngrams",
-            "right(*args, **kwargs)[..., ::-1]",
-        ),
+        ("MRR 0.25 and 61%", "MRR 0.26 and 60%", "", True),
+        ("MRR 0.25", "MRR 0.27", "", False),
+        ("1,297 students", "1,298 students", "", False),
+        ("+0.00: a gain", "-0.00: a gain", "", True),
+        ("+0.00: a gain", "+0.00: a loss", "approximate", False),
+        ("<tr>a 16.50<tr>b 17.00</tbody>", "<tr>b 16.50<tr>a 17.00</tbody>", "approximate", True),
+        ("<tr>a 16.50<tr>b 17.00</tbody>", "<tr>a 16.50<tr>b 21.00</tbody>", "approximate", False),
+        ("AUC 0.84", "AUC 0.80", "approximate", False),
+        ("a, b, c, d, e", "b, a, c, d, f", "word-lists", True),
+        ("a, b, c, d, e", "a, b, c, g, f", "word-lists", False),
     ],
 )
-def test_nbval_notices_broken_code(campus_run, tmp_path, stem, module, function, damage):
+def test_what_the_comparison_forgives(stored, fresh, tag, expected):
+    assert agrees(stored, fresh, [tag]) == expected
+
+
+@pytest.mark.slow
+def test_outputs_do_not_rest_on_the_last_bits(tmp_path, campus_book):
+    nbval = Nbval(tmp_path, JITTER)
+    nbval.run_all([1, 2, 3, 4, 5, 6, 7, 8, 9, 10])
+    assert [done.stdout[-6000:] for done in nbval.done.values() if done.returncode] == []
+    ours, theirs = (np.loadtxt(folder / "vectors.tsv") for folder in (nbval.out, campus_book))
+    assert 1e-7 < np.abs(ours - theirs).max() < 0.1
+    assert [file.name for file in FIGURES if not alike(file, nbval.out / "figures" / file.name)] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("number", "module", "function", "damage"),
+    [
+        (3, "courses.space", "places", "right(*args, **kwargs) + 1"),
+        (7, "learners.ngrams", "count_ngrams", "right(*args, **kwargs)[..., ::-1]"),
+        (9, "advising.ranker", "Ranker.__call__", "-right(*args, **kwargs)"),
+    ],
+)
+def test_nbval_notices_broken_code(campus_book, tmp_path, number, module, function, damage):
     """The damage is done as the kernel starts, so that no hash of a file can give it away."""
-    name = "courseatlas." + module.removesuffix(".py").replace("/", ".")
-    startup = tmp_path / "ipython/profile_default/startup"
-    startup.mkdir(parents=True)
-    (startup / "damage.py").write_text(
-        f"import {name} as damaged\n"
-        f"damaged.{function} = lambda *args, right=damaged.{function}, **kwargs: {damage}\n"
+    nbval = Nbval(
+        tmp_path,
+        f"import courseatlas.{module} as damaged\n"
+        f"damaged.{function} = lambda *args, right=damaged.{function}, **kwargs: {damage}\n",
     )
-    done = nbval(campus_run, tmp_path, stem, IPYTHONDIR=str(tmp_path / "ipython"))
-    assert done.returncode == 1
-    assert "Cell outputs differ" in done.stdout
+    shutil.copytree(campus_book, nbval.out)
+    assert "Cell outputs differ" in nbval.run(number).stdout
 
 
-def test_the_stored_figures_are_those_of_the_run(campus_run):
-    stored = {file.name for file in (SHIPPED / "figures").glob("[0-9]*.png")}
-    assert stored == {file.name for file in (campus_run / "figures").iterdir()}
+def thumbnail(file):
+    return np.asarray(Image.open(file).convert("RGB").resize((48, 48), Image.Resampling.BOX), float)
+
+
+def alike(stored, fresh):
+    """Charts must match in small. t-SNE moves its points, so a map need only use as much of each color."""
+    a, b = thumbnail(stored), thumbnail(fresh)
+    if stored.name.startswith("05_"):
+        ink = (255 - b).mean(axis=(0, 1)) / (255 - a).mean(axis=(0, 1))
+        whole = stored.stem in ("05_map", "05_lower_division")  # a close-up may show other courses
+        return np.abs(ink - 1).max() < (0.2 if whole else 0.7)
+    return np.abs(a - b).mean() < 1.5
+
+
+def test_the_stored_figures_are_those_of_the_stored_notebooks():
+    outputs = [output for cell in stored_cells() for output in cell.outputs if "figure" in marks(output)]
+    shown = {f"{marks(each)['figure']}.png": base64.b64decode(each.data["image/png"]) for each in outputs}
+    assert shown == {file.name: file.read_bytes() for file in FIGURES}
+
+
+def test_the_stored_figures_are_todays(campus_run):
+    assert [file.name for file in FIGURES] == sorted(file.name for file in (campus_run / "figures").iterdir())
+    assert [file.name for file in FIGURES if not alike(file, campus_run / "figures" / file.name)] == []
+
+
+@pytest.mark.parametrize("file", FIGURES, ids=lambda file: file.stem)
+def test_a_blank_or_mirrored_figure_would_be_noticed(file):
+    image, mirrored, blank = Image.open(file), io.BytesIO(), io.BytesIO()
+    image.transpose(Image.Transpose.FLIP_TOP_BOTTOM).save(mirrored, "png")
+    Image.new("RGB", image.size, "white").save(blank, "png")
+    assert not alike(file, blank)
+    assert file.name.startswith("05_") or not alike(file, mirrored)

@@ -10,9 +10,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from courseatlas import AtlasError
+from courseatlas.inputs.cache import made_once
 from courseatlas.inputs.institution import open_institution
 from courseatlas.inputs.public import fetch
-from courseatlas.inputs.store import made_once
 
 SHA256 = hashlib.sha256(b"rows").hexdigest()
 needs_data = pytest.mark.skipif(

@@ -8,7 +8,10 @@ from courseatlas.replications import SOURCES, read_replications, result_rows
 from courseatlas.results import Run
 from courseatlas.run import run
 
-pytestmark = pytest.mark.skipif("COURSEATLAS_MIRROR" not in os.environ, reason="needs the public data")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif("COURSEATLAS_MIRROR" not in os.environ, reason="needs the public data"),
+]
 SUPPORTED = {"nottingham": {1, 2, 4, 5, 9}, "xuetangx": {1, 2, 4, 5, 6, 9}, "oulad": {7, 8}}
 
 

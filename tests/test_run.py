@@ -1,159 +1,41 @@
-"""The output folder's promises, on a two-chapter book that runs in seconds."""
+"""`run`, papermill and `bind`, on books of two small chapters."""
 
 import json
 import os
+import shutil
 import signal
 import subprocess
-import sys
 import time
 
-import pandas as pd
 import papermill
 import pytest
+from folders import atlas, command, public, results, second, two_chapters, write_chapter
 
-from courseatlas import SHIPPED, AtlasError, folder
-from courseatlas.chapter import held, open_chapter
-from courseatlas.publishing.text import csv_text, escape, restore
+from courseatlas import SHIPPED, AtlasError
 from courseatlas.results import Run
-from courseatlas.run import run
+from courseatlas.run import bind, run
 
-START = """# %% tags=["parameters"]
-institution = "campus"
-out = ""
-effort = "standard"
-# %%
-from courseatlas.chapter import open_chapter
-chapter = open_chapter({}, institution, out, effort)
-"""
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::sphinx.deprecation.RemovedInSphinx11Warning"),
+]
 
 
 @pytest.fixture
-def college(tmp_path, guilds):
-    guilds.assign(student="SECRET" + guilds.student.astype(str)).to_csv(tmp_path / "rows.csv", index=False)
-    (tmp_path / "college.yml").write_text("name: College\nenrollments: rows.csv\n")
-    yield str(tmp_path / "college.yml")
-    held.close()
+def chapters(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return two_chapters(tmp_path)
 
 
 @pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
+def built(college, out, chapters):
+    run(college, out, "quick", notebooks=chapters)
+    return results(out)
 
 
-def first(college, out, value=1, effort="quick"):
-    chapter = open_chapter(1, college, out, effort)
-    chapter.save("value", value)
-    chapter.export("first", pd.DataFrame({"value": [value]}))
-    chapter.finish()
-
-
-def second(college, out):
-    chapter = open_chapter(2, college, out, "quick")
-    chapter.record("double", 2 * chapter.load(1, "value"))
-    chapter.export("second", pd.DataFrame({"value": [0]}))
-    chapter.finish()
-
-
-def public(out):
-    files = [file for file in out.rglob("*") if file.is_file()]
-    return {
-        file.relative_to(out).as_posix(): file.read_bytes()
-        for file in files
-        if "private" not in file.relative_to(out).parts
-    }
-
-
-def book_of(tmp_path, *cells):
-    (tmp_path / "chapters").mkdir(exist_ok=True)
-    text = START.format(1) + "".join(f"# %%\n{cell}\n" for cell in (*cells, "chapter.finish()"))
-    (tmp_path / "chapters" / "01_one.py").write_text(text)
-    return tmp_path / "chapters"
-
-
-def command(*words):
-    return [sys.executable, "-c", "from courseatlas.cli import main; main()", *map(str, words)]
-
-
-def test_results_pass_through_the_folder(college, out):
-    first(college, out, 21)
-    second(college, out)
-    assert Run(out).summary["results"]["double"]["value"] == 42
-    assert Run(out).load(1, "value") == 21
-    assert Run(out).load(1, "other") is None
-
-
-def test_a_missing_or_unfinished_chapter_is_named(college, out):
-    with pytest.raises(AtlasError, match="Chapter 01 has not run"):
-        second(college, out)
-    open_chapter(1, college, out, "quick").save("value", 1)
-    with pytest.raises(AtlasError, match="Chapter 01 has not run"):
-        second(college, out)
-
-
-def test_a_damaged_working_file_is_not_trusted(college, out):
-    first(college, out)
-    (out / "private/work/01_value.pickle").write_bytes(b"half")
-    with pytest.raises(AtlasError, match="missing its saved value"):
-        second(college, out)
-
-
-def test_changed_code_makes_a_result_stale(college, out, monkeypatch):
-    first(college, out)
-    monkeypatch.setattr(folder, "PACKAGE", out)
-    with pytest.raises(AtlasError, match="earlier version of the code"):
-        second(college, out)
-
-
-@pytest.mark.parametrize("change", ["rows", "settings", "effort", "result", "nothing"])
-def test_a_change_removes_what_was_made_before_it(college, out, tmp_path, change):
-    first(college, out)
-    second(college, out)
-    if change in ("rows", "settings"):
-        name, line = ("rows.csv", "new,0,A0\n") if change == "rows" else ("college.yml", "seed: 1\n")
-        (tmp_path / name).write_text((tmp_path / name).read_text() + line)
-    first(college, out, 2 if change == "result" else 1, "standard" if change == "effort" else "quick")
-    assert (
-        ("tables/second.csv" in public(out))
-        == ("double" in Run(out).summary["results"])
-        == (change == "nothing")
-    )
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("enrollments: absent.csv", "absent.csv"),
-        ("enrollments: rows.csv\nsede: 1", "sede"),
-        ("enrollments: {file: rows.csv, columns: {student: EMPLID}}", "EMPLID"),
-        ("enrollments: rows.csv\nrules: {min_students: 9999}", "min_students"),
-    ],
-)
-def test_a_refused_run_destroys_nothing(college, out, tmp_path, text, cause):
-    first(college, out)
-    before = public(out)
-    (tmp_path / "college.yml").write_text(f"name: College\n{text}\n")
-    for attempt in (first, run):
-        with pytest.raises(AtlasError, match=cause):
-            attempt(college, out)
-    assert public(out) == before
-
-
-@pytest.mark.parametrize("name", ["tables/first.csv", "summary.json", "vectors.tsv", "book/index.html"])
-def test_a_file_that_someone_else_wrote_or_edited_stops_the_run(college, out, name):
-    first(college, out)
-    (out / name).parent.mkdir(exist_ok=True)
-    (out / name).write_text("mine")
-    before = public(out)
-    with pytest.raises(AtlasError, match="not written by Course Atlas"):
-        run(college, out)
-    assert public(out) == before
-
-
-def test_other_files_in_the_folder_are_left_alone(college, out):
-    first(college, out)
-    (out / "tables/notes.csv").write_text("mine")
-    first(college, out, effort="standard")
-    assert public(out)["tables/notes.csv"] == b"mine"
+def mill(notebook, executed, college, out):
+    parameters = {"institution": college, "out": str(out), "effort": "quick"}
+    papermill.execute_notebook(notebook, executed, parameters, progress_bar=False)
 
 
 def test_absent_input_skips_a_section_or_the_chapter(college, out, tmp_path):
@@ -164,75 +46,148 @@ def test_absent_input_skips_a_section_or_the_chapter(college, out, tmp_path):
         "chapter.resume()",
         "1 / 0",
     ]
-    run(college, out, notebooks=book_of(tmp_path, *cells), book=False)
+    run(college, out, notebooks=write_chapter(tmp_path, 1, *cells), book=False)
     assert list(Run(out).summary["results"]) == ["ran"]
-    assert b"Add it." in public(out)["notebooks/01_one.ipynb"]
+    assert b"Add it." in public(out)["notebooks/01_small.ipynb"]
     assert str(tmp_path).encode() not in b"".join(public(out).values())
 
 
-def test_a_failed_notebook_stays_private(college, out, tmp_path):
-    chapters = book_of(tmp_path, "chapter.data.enrollments.student.iloc[0]", "1 / 0")
-    with pytest.raises(AtlasError, match="Chapter 01 failed with ZeroDivisionError"):
-        run(college, out, notebooks=chapters)
-    assert "SECRET" in (out / "private/failed/01_one.ipynb").read_text()
-    assert b"SECRET" not in b"".join(public(out).values())
+def test_a_run_that_fails_late_changes_nothing_and_its_notebook_stays_private(college, out, tmp_path, built):
+    two_chapters(tmp_path, value=5)
+    chapters = write_chapter(tmp_path, 2, "chapter.data.enrollments.student.iloc[0]", "1 / 0")
+    with pytest.raises(AtlasError, match="Chapter 02 failed with ZeroDivisionError"):
+        run(college, out, "standard", notebooks=chapters)
+    assert results(out) == built
+    assert "SECRET" in (out / "private/failed/02_small.ipynb").read_text()
 
 
-def test_an_unknown_papermill_parameter_stops_the_chapter(college, out):
-    with pytest.raises(papermill.PapermillExecutionError, match="Unknown parameter 'institutoin'"):
-        papermill.execute_notebook(
-            SHIPPED / "notebooks/00_overview.ipynb", None, {"institutoin": college, "out": str(out)}
-        )
-    assert not out.exists()
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        ("open('rows.csv', 'a').write('a broken row')", "rows.csv was edited during the run"),
+        ("raise OSError(28, 'No space left on device')", "The disk is full"),
+    ],
+)
+def test_trouble_during_a_run_gets_one_line(college, out, tmp_path, built, cell, cause):
+    with pytest.raises(AtlasError, match=f"^{cause}[^\n]*$"):
+        run(college, out, "quick", notebooks=write_chapter(tmp_path, 1, cell))
+    assert results(out) == built
+
+
+def test_the_book_stays_until_a_new_one_replaces_it(college, out, tmp_path, built):
+    book = public(out / "book")
+    run(college, out, "quick", [1], two_chapters(tmp_path, value=5), book=False)
+    assert public(out / "book") == book and "extra.html" in book
+    assert "notebooks/02_small.ipynb" not in public(out)
+    bind(college, out)
+    assert {"extra.html", "02_small.html"}.isdisjoint(public(out / "book"))
+
+
+def test_editing_a_chapters_code_makes_its_results_stale(college, out, tmp_path, chapters, built):
+    two_chapters(tmp_path, value=5)
+    for attempt in (
+        lambda: run(college, out, "quick", [2], chapters),
+        lambda: second(college, out),
+        lambda: bind(college, out),
+    ):
+        with pytest.raises(AtlasError, match="01_small.ipynb has been edited"):
+            attempt()
+    assert results(out) == built and Run(out).load(1, "value") == 21
+    write_chapter(tmp_path, 1, "# The edit undone, with a new comment.\nchapter.save('value', 21)")
+    second(college, out)
+
+
+def test_an_edited_copy_of_a_chapter_is_not_passed_over(college, out, tmp_path, built):
+    (tmp_path / "mine").mkdir()
+    with pytest.raises(AtlasError, match="Chapter 01's results are stale"):
+        run(college, out, "quick", [2], two_chapters(tmp_path / "mine", value=5))
+
+
+def test_papermill_notices_an_edit_too(college, out, tmp_path, chapters):
+    mill(chapters / "01_small.ipynb", "01_small.ipynb", college, out)
+    two_chapters(tmp_path, value=5)
+    with pytest.raises(papermill.PapermillExecutionError, match="01_small.ipynb has been edited"):
+        mill(chapters / "02_small.ipynb", None, college, out)
+
+
+@pytest.mark.parametrize("name", ["{}.ipynb", "out/notebooks/{}_small.ipynb"])
+def test_papermill_and_bind_give_the_book(college, out, tmp_path, chapters, name):
+    (out / "notebooks").mkdir(parents=True)
+    for _ in range(2):
+        for source in sorted(chapters.iterdir()):
+            mill(source, name.format(source.name[:2]), college, out)
+        assert bind(college, out) == out / "book" / "index.html"
+    assert {"01_small.html", "02_small.html", "extra.html"} <= set(public(out / "book"))
+    assert str(tmp_path).encode() not in b"".join(public(out).values())
+
+
+def test_binding_after_some_chapters_includes_every_current_one(college, out, chapters):
+    mill(chapters / "01_small.ipynb", None, college, out)
+    with pytest.raises(AtlasError, match="papermill wrote for chapter 01 is not in this folder"):
+        bind(college, out)
+    run(college, out, "quick", [2], chapters)
+    run(college, out, "quick", [1], chapters)
+    assert {"01_small.html", "02_small.html"} <= set(public(out / "book"))
+
+
+def test_run_uses_its_own_python(college, out, tmp_path, chapters, monkeypatch):
+    (tmp_path / "kernels/python3").mkdir(parents=True)
+    (tmp_path / "kernels/python3/kernel.json").write_text(
+        json.dumps({"argv": ["false"], "display_name": "Other"})
+    )
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    run(college, out, "quick", [1], chapters, book=False)
+    assert Run(out).load(1, "value") == 21
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [({"institutoin": "x"}, "Unknown parameter 'institutoin'"), ({"out": 2024.10}, "must be text")],
+)
+def test_a_bad_papermill_parameter_stops_the_chapter(tmp_path, parameters, message):
+    with pytest.raises(papermill.PapermillExecutionError, match=message):
+        papermill.execute_notebook(SHIPPED / "notebooks/00_overview.ipynb", None, parameters, cwd=tmp_path)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.skipif(os.name != "posix", reason="kills a process group")
-def test_a_second_run_is_refused_and_a_killed_one_is_not_trusted(college, out, tmp_path):
-    chapters = book_of(tmp_path, "chapter.save('value', 1)", "import time; time.sleep(300)")
+def test_a_second_run_is_refused_and_a_killed_one_changes_nothing(college, out, tmp_path, built):
+    slow = shutil.copytree(tmp_path / "chapters", tmp_path / "slow" / "chapters").parent
+    two_chapters(slow, value=5)
+    chapters = write_chapter(slow, 2, "open('started', 'w').close()", "import time; time.sleep(300)")
     words = command("run", college, "--out", out, "--effort", "quick", "--notebooks", chapters)
     with subprocess.Popen(words, start_new_session=True) as process:
         try:
-            while process.poll() is None and not (out / "private/work/01_value.pickle").exists():
+            while process.poll() is None and not (tmp_path / "started").exists():
                 time.sleep(0.1)
             for attempt in (run, second):
                 with pytest.raises(AtlasError, match="Another run"):
                     attempt(college, out)
         finally:
             os.killpg(process.pid, signal.SIGKILL)
-    with pytest.raises(AtlasError, match="Chapter 01 has not run"):
-        second(college, out)
-    with folder.Folder(out).lock("01", wait=30):  # the kernel notices that its parent is gone
-        pass
-    first(college, out)
+    assert results(out) == built
     second(college, out)
-    assert json.loads(public(out)["summary.json"])["results"]["double"]["value"] == 2
+    assert Run(out).summary["results"]["double"]["value"] == 42
 
 
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["absent.yml"], "absent.yml"),
-        (["--effort", "fast"], "Unknown effort 'fast'"),
-        (["--chapters", "1-3"], "--chapters takes numbers"),
-        (["--chapters", "12"], "no chapter 12"),
-        (["--chapters", "5"], "Chapter 02 has not run"),
+        (["run", "absent.yml"], "absent.yml"),
+        (["run", "--effort", "fast"], "Unknown effort 'fast'"),
+        (["run", "--chapters", "1-3"], "--chapters takes numbers"),
+        (["run", "--chapters", "12"], "no chapter 12"),
+        (["run", "--chapters", "5"], "Chapter 01 has not run"),
+        (["bind", "campus"], "No chapter has run"),
     ],
 )
 def test_the_command_fails_with_one_line(out, words, cause):
-    done = subprocess.run(command("run", *words, "--out", out), capture_output=True, text=True)
+    done = atlas(*words, "--out", out)
     assert done.returncode == 1
     assert cause in done.stderr
     assert len(done.stderr.splitlines()) == 1
 
 
-def test_small_counts_are_hidden(college, out):
-    chapter = open_chapter(1, college, out, "quick")
-    assert chapter.people(pd.Series([0, 1, 9, 10, 1200])).tolist() == ["0", "<10", "<10", "10", "1,200"]
-
-
-def test_formulas_and_markup_stay_text():
-    cells = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "'=1", "-2.5", "plain"]
-    written = csv_text(pd.DataFrame({"=head": cells})).splitlines()
-    assert written == ["'=head", *("'" + cell for cell in cells[:6]), "-2.5", "plain"]
-    assert [restore(cell) for cell in written[1:]] == cells
-    assert not set(escape("<b>*a* [x](javascript:y) `c` $d$ {eval}")) & set("<>*[]`${}:")
+def test_redirected_output_is_utf8_whatever_the_code_page(college, tmp_path):
+    (tmp_path / "college.yml").write_text("name: 清华 Łódź\nenrollments: rows.csv\n", encoding="utf-8")
+    assert "清华 Łódź" in atlas("check", college, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).stdout

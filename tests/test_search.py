@@ -8,7 +8,7 @@ import pytest
 from courseatlas.courses.embedding import DEFAULT, Recipe
 from courseatlas.courses.search import Trial, comparable, draw_recipe, fit_trial, leaderboard, search
 from courseatlas.courses.validation import validation_sets
-from courseatlas.folder import Shelf
+from courseatlas.stored import Checkpoints
 
 PAIRS = [("equivalent", f"{g}0", f"{g}1") for g in "ABCD"] + [
     ("cross_listed", f"{g}2", f"{g}3") for g in "ABCD"
@@ -57,21 +57,23 @@ def test_the_leaderboard_breaks_ties_by_mrr_and_reads_only_the_judges():
     assert leaderboard(scores, pd.Index([0, 1])).trial.tolist() == [TRIALS[1], TRIALS[0], TRIALS[2]]
 
 
+@pytest.mark.slow
 def test_a_killed_search_resumes_with_the_same_result(guilds, undisturbed, tmp_path):
-    shelf = Shelf(tmp_path / "fits", tmp_path)
-    process = multiprocessing.get_context("spawn").Process(target=search, args=(TRIALS, guilds, SETS, shelf))
+    fits = Checkpoints(tmp_path / "fits")
+    process = multiprocessing.get_context("spawn").Process(target=search, args=(TRIALS, guilds, SETS, fits))
     process.start()
-    while process.is_alive() and len(list(shelf.path.glob("*"))) < 3:
+    while process.is_alive() and len(list(fits.folder.glob("*.parquet"))) < 3:
         time.sleep(0.005)
     process.kill()
     process.join()
-    kept, reports = len(list(shelf.path.glob("*"))), []
-    resumed = search(TRIALS, guilds, SETS, shelf, progress=lambda done, total: reports.append(done))
+    kept, reports = len(list(fits.folder.glob("*.parquet"))), []
+    resumed = search(TRIALS, guilds, SETS, fits, progress=lambda done, total: reports.append(done))
     assert 3 <= kept < len(TRIALS)
     assert reports == [0, *range(kept + 1, len(TRIALS) + 1)]
     assert same(resumed, undisturbed)
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_result(guilds, undisturbed):
     distributed = pytest.importorskip("distributed")
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}

@@ -12,7 +12,6 @@ from scipy import sparse
 from courseatlas.courses import baselines, counts, skipgram
 from courseatlas.courses.embedding import DEFAULT, Recipe, to_gensim, train
 from courseatlas.courses.sequences import sequences
-from courseatlas.courses.validation import neighbors
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
 histories = st.lists(
@@ -50,7 +49,7 @@ def slow_loss(pairs, draws, inputs, outputs):
 
 def purity(space):
     guild = space.courses.str[0].to_numpy()
-    return np.mean(guild[neighbors(space)] == guild)
+    return np.mean(guild[space.neighbors(1)[0][:, 0]] == guild)
 
 
 def test_counts_by_hand():

@@ -5,19 +5,23 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from chapters import lift
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import ortho_group
 
 from courseatlas import AtlasError, uses
-from courseatlas.courses import signals
-from courseatlas.courses.load import homes, load_matrix
-from courseatlas.courses.overlap import Likeness, text_vectors
-from courseatlas.courses.recommend import Recommender, fit_ranker, hold_out, recall
+from courseatlas.advising import transitions
+from courseatlas.advising.articulation import procrustes
+from courseatlas.advising.course_load import homes, load_matrix
+from courseatlas.advising.next_courses import Recommender
+from courseatlas.advising.ranker import Ranker
+from courseatlas.advising.substitutes import Likeness, text_vectors
 from courseatlas.courses.sequences import describe_courses
 from courseatlas.courses.space import Space
-from courseatlas.courses.transfer import procrustes, trial
 from courseatlas.publishing.briefs import brief_pages
+
+hold_out, recall, trial = (lift(9, name) for name in ("hold_out", "recall", "trial"))
 
 NO_SETS = pd.DataFrame({"set": 0, "kind": "", "split": "", "course": [""]})[:0]
 
@@ -44,12 +48,12 @@ def ring():
 
 
 def test_earlier_steps_decay_and_stay_with_their_student():
-    weights = signals.earlier(np.array([0, 0, 0, 1, 1]), 0.5, 8).toarray()
+    weights = transitions.earlier(np.array([0, 0, 0, 1, 1]), 0.5, 8).toarray()
     assert weights.tolist() == [[0] * 5, [1, 0, 0, 0, 0], [0.5, 1, 0, 0, 0], [0] * 5, [0, 0, 0, 1, 0]]
 
 
 def test_recent_pairs_ignore_order_and_stay_with_their_student():
-    pairs = signals.recent_pairs(enroll(["A B", "B A", "C"]), np.array([1, 3, 4]), 5)
+    pairs = transitions.recent_pairs(enroll(["A B", "B A", "C"]), np.array([1, 3, 4]))
     assert pairs.count_nonzero(axis=1).tolist() == [1, 1, 0]
     assert pairs.indices[0] == pairs.indices[1]
 
@@ -85,20 +89,20 @@ def test_the_recommender_learns_direction(ring):
 
 
 def test_sparse_tables_for_large_catalogs_agree_with_dense_ones(ring, monkeypatch):
-    expected = signals.Reading(signals.Signals(ring, False), ring[:40]).score("ridge", "slow")
-    monkeypatch.setattr(signals, "DENSE", 0)
+    expected = transitions.Histories(transitions.Signals(ring, False), ring[:40]).score("ridge", "slow")
+    monkeypatch.setattr(transitions, "DENSE", 0)
     assert np.allclose(
-        signals.Reading(signals.Signals(ring, False), ring[:40]).score("ridge", "slow"), expected
+        transitions.Histories(transitions.Signals(ring, False), ring[:40]).score("ridge", "slow"), expected
     )
-    monkeypatch.setattr(signals, "CORE", 5)
-    model = Recommender(ring, False, lessons=0)
+    monkeypatch.setattr(transitions, "CORE", 5)
+    model = Recommender(ring, False, examples=0)
     assert [model.next_courses([course], k=1)[0] for course in "AJR"] == list("BKS")
 
 
 def test_the_ranker_finds_a_rule_that_no_weighted_sum_can():
     features = np.random.default_rng(0).normal(size=(4000, 10, 3)).astype(np.float32)
     chosen = np.eye(10, dtype=bool)[np.abs(features[..., 0]).argmax(axis=1)]
-    scores = fit_ranker(features[:3500], chosen[:3500])(features[3500:])
+    scores = Ranker(features[:3500], chosen[:3500])(features[3500:])
     assert (scores.argmax(axis=1) == chosen[3500:].argmax(axis=1)).mean() > 0.85
 
 
@@ -251,7 +255,11 @@ def test_every_use_works_on_a_finished_run(campus_run):
     assert 0.45 < results["next_course_recall"]["value"] < 0.65 and results["next_course_gain"]["low"] > 0
     assert results["overlap_recall"]["value"] > 0.6 and results["transfer_recall"]["value"] > 0.7
     assert "ACCT 2B" in uses.recommender(campus_run).next_courses([["ACCT 2A", "ECON 1"]])
-    assert uses.overlaps(campus_run).eval("department_a != department_b").all()
+    overlaps = uses.overlaps(campus_run)
+    assert len(overlaps) > 100 and (overlaps.department_a != overlaps.department_b).all()
+    assert {"Hydraulics", "Transport Processes I"} in list(
+        map(set, zip(overlaps.title_a, overlaps.title_b, strict=True))
+    )
     assert uses.course_load(campus_run).enrollments.min() >= 10
     assert "Who takes its courses" in uses.brief(campus_run, "Economics")
     with pytest.raises(AtlasError, match="no department 'Alchemy'"):

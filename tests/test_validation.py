@@ -3,9 +3,9 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from courseatlas.courses.space import Space
-from courseatlas.courses.validation import held_out_sets, ranks, score_sets, validation_sets
-from courseatlas.intervals import bootstrap
+from courseatlas.courses.space import Space, top
+from courseatlas.courses.validation import held_out_sets, score_sets, validation_sets
+from courseatlas.intervals import Estimate, bootstrap
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
 
@@ -40,7 +40,7 @@ def test_ranks_agree_with_sorting(seed):
     space = Space(pd.Index(list("abcdefghij")), rng.normal(size=(10, 3)))
     query, (target, *others) = rng.normal(size=3), rng.permutation(10)[:4]
     order = space.nearest(query, 10, exclude=space.courses[others]).index.tolist()
-    assert ranks(space, query[None], np.array([target]), np.array([others])) == [
+    assert space.ranks(query[None], np.array([target]), np.array([others])) == [
         order.index(space.courses[target]) + 1
     ]
 
@@ -83,3 +83,22 @@ def test_the_bootstrap_interval_matches_the_textbook_one():
     value, low, high = bootstrap([0, 1] * 200)
     assert value == 0.5
     assert np.allclose([low, high], [0.451, 0.549], atol=0.01)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(st.sampled_from([-np.inf, 0, 1, 2, 3]), min_size=1, max_size=60), st.integers(1, 70))
+def test_tied_scores_go_in_column_order_whatever_their_last_bits(scores, k):
+    scores = np.array([scores], float)
+    expected = np.argsort(-scores, kind="stable")[:, :k].tolist()
+    noise = np.random.default_rng(0).uniform(-1e-7, 1e-7, scores.shape)
+    assert top(scores, k).tolist() == top(scores + noise, k, tie=1e-6).tolist() == expected
+
+
+def test_an_estimate_prints_and_judges_its_whole_interval():
+    gain = Estimate(0.1, -0.05, 0.25)
+    assert f"{gain:+.0%}" == "+10% (-5% to +25%)" and f"{bootstrap([])}" == "n/a"
+    assert [gain.verdict("above", "below", "open", bar) for bar in (-0.1, 0, 0.3)] == [
+        "above",
+        "open",
+        "below",
+    ]

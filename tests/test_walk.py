@@ -15,6 +15,7 @@ import pytest
 from courseatlas.inputs.simulated_log import simulate_log
 from courseatlas.inputs.simulator import campus_catalog, simulate
 
+pytestmark = pytest.mark.slow
 PAGE = (Path(__file__).parents[1] / "docs" / "your-institution.md").read_text(encoding="utf-8")
 INIT, CHECK, RUN = re.findall(r"```sh\n(.*)\n```", PAGE)
 (ADDED,) = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)

@@ -1,172 +1,259 @@
 """What a notebook needs around its analysis: inputs, saved results, and sections that can be skipped."""
 
+import hashlib
 import math
 import os
-import pickle
 import re
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from pathlib import Path
+import uuid
+from collections.abc import Iterable
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import pandas as pd
-from IPython import get_ipython
 from IPython.display import DisplayHandle
 
-from courseatlas import PACKAGE, AtlasError
+from courseatlas import PACKAGE, AtlasError, kernel, sources, stored
 from courseatlas.edition import RUN_VARIABLE, Edition
-from courseatlas.folder import Shelf, digest, file_digest, put
+from courseatlas.inputs.cache import digest
+from courseatlas.intervals import Estimate
+from courseatlas.manifest import RESULTS, Manifest, View, stale
+from courseatlas.privacy import masked
 from courseatlas.publishing import show
-from courseatlas.publishing.style import use_style
 from courseatlas.publishing.text import csv_text, fill
 
-PARAMETERS = ("institution", "out", "effort")
-CHAPTER_GATE = r"open_chapter\(|^chapter\.finish\("
-SECTION_GATE = CHAPTER_GATE + r"|^chapter\.(requires|needs|resume)\("
-
-# What the kernel's open chapter holds: its lock, and its hook for skipping cells.
-held = ExitStack()
-
-
-def code_in_use() -> dict[str, str | None]:
-    files = [
-        Path(m.__file__ or "") for name, m in list(sys.modules.items()) if name.startswith("courseatlas.")
-    ]
-    return {file.relative_to(PACKAGE).as_posix(): file_digest(file) for file in sorted(files)}
+BATCH_WAIT = 30  # seconds; chapters that papermill runs side by side publish in turn
 
 
 class Chapter:
-    def __init__(self, number: int, edition: Edition) -> None:
-        self.number, self.owner, self.edition, self.folder = number, f"{number:02}", edition, edition.folder
+    """All that a chapter makes is staged here by name, and nothing reaches the folder before `finish`."""
+
+    def __init__(self, number: int, edition: Edition, command: str) -> None:
+        self.number, self.name, self.command = number, f"{number:02}", command
+        self.edition, self.folder = edition, edition.folder
         self.data, self.settings, self.effort = edition.data, edition.settings, edition.effort
         self.seed = self.settings.seed
-        self.files: dict[str, str] = {}
-        self.upstream: dict[str, str] = {}
+        self.live = kernel.is_live()
+        self.in_run = RUN_VARIABLE in os.environ
+        self.files: dict[str, bytes] = {}
+        self.upstream: dict[str, dict[str, str]] = {}
         self.results: dict[str, dict[str, Any]] = {}
         self.findings: dict[str, dict[str, Any]] = {}
-        self.skip_until: str | None = None
+        self.remarks: set[str] = set()
 
     def by_effort(self, quick: Any, standard: Any, paper: Any = None) -> Any:
-        return {"quick": quick, "standard": standard, "paper": standard if paper is None else paper}[
-            self.effort
-        ]
+        choices = {"quick": quick, "standard": standard, "paper": standard if paper is None else paper}
+        return choices[self.effort]
 
-    def write(self, name: str, content: str | bytes) -> None:
-        self.files[name] = self.folder.write(self.owner, name, content)
+    # Reading earlier chapters
 
-    def save(self, name: str, value: Any) -> None:
-        """Keep a value, privately, for later chapters."""
-        self.write(f"private/work/{self.owner}_{name}.pickle", pickle.dumps(value))
+    def earlier(self) -> View:
+        if self.live:  # a reader may build on any effort or code, and `remark_on` says so
+            return self.edition.view("drafts", "built", edits=False, aspects=["inputs", "settings"])
+        return self.edition.view("pending", "built") if self.in_run else self.edition.view("built")
 
     def load(self, number: int, name: str) -> Any:
-        value = self.folder.load(number, name, self.edition.source)
-        self.upstream[f"{number:02}"] = self.folder.stamp(f"{number:02}")["result"]
-        return value
+        """What an earlier chapter saved under this name."""
+        chapter, view = f"{number:02}", self.earlier()
+        if number >= self.number:
+            raise AtlasError(f"Chapter {self.name} can load only from earlier chapters, not from {chapter}.")
+        if fault := view.fault(chapter):
+            advice = "Undo that change, or run" if chapter in view.faults else "Run"
+            raise AtlasError(f"{fault}. {advice} the chapters before this one into {self.folder.root}.")
+        manifest = view.current[chapter]
+        if name not in manifest.saved:
+            whose = f"Your draft of chapter {chapter}" if manifest.layer == "drafts" else f"Chapter {chapter}"
+            raise AtlasError(
+                f"{whose} saved no {name!r}. It saved: {', '.join(manifest.saved) or 'nothing'}."
+            )
+        self.depend_on(chapter, manifest, name)
+        file = manifest.saved[name]
+        return stored.decode(Path(file).suffix, self.folder.read(chapter, manifest, file))
 
     def recorded(self) -> dict[str, dict[str, Any]]:
-        """The headline results of the other chapters that have run."""
-        stamps = {name: stamp for name, stamp in self.edition.finished().items() if name != self.owner}
-        self.upstream |= {name: stamp["result"] for name, stamp in stamps.items()}
-        return {name: result for stamp in stamps.values() for name, result in stamp["results"].items()}
+        """The headline results of the earlier chapters that are current."""
+        results: dict[str, dict[str, Any]] = {}
+        for chapter, manifest in self.earlier().current.items():
+            if chapter < self.name:
+                self.depend_on(chapter, manifest, RESULTS)
+                results |= manifest.results
+        return results
 
-    def shelf(self) -> Shelf:
-        """Storage that outlives this run, for as long as inputs and the model code stay the same."""
-        code = [file_digest(file) for file in sorted(PACKAGE.glob("courses/*.py"))]
-        key = digest([self.edition.source, self.upstream, code])
-        return Shelf(self.folder.private / "fits" / key[:16], self.folder.scratch)
+    def depend_on(self, chapter: str, manifest: Manifest, name: str) -> None:
+        self.upstream.setdefault(chapter, {})[name] = manifest.provides(name)
+        if self.live:
+            self.remark_on(chapter, manifest)
+
+    def remark_on(self, chapter: str, manifest: Manifest) -> None:
+        effort = manifest.made_from["effort"]
+        if manifest.layer == "drafts":
+            line = f"Using your draft of chapter {chapter}. {self.about_drafts()}"
+        elif source := manifest.edited():
+            line = fill("{why}.", why=stale(chapter, source))
+        elif effort != self.effort:
+            line = f"Using chapter {chapter}'s results from `{effort}` effort."
+        else:
+            return
+        if line not in self.remarks:
+            self.remarks.add(line)
+            show.markdown(line)
+
+    def checkpoints(self) -> stored.Checkpoints:
+        """Storage that outlives this run, for as long as the model code and its libraries stay the same."""
+        code = [sources.code_in(file) for file in sorted(PACKAGE.glob("courses/*.py"))]
+        return stored.Checkpoints(
+            self.folder.private / "fits" / digest([code, self.edition.made_from["versions"]])
+        )
+
+    # Staging results
+
+    def write(self, name: str, content: str | bytes) -> None:
+        """A file for the output folder. One under book/ appears when the book is bound."""
+        path = PureWindowsPath(name)
+        if path.anchor or ".." in path.parts:
+            raise AtlasError(f"{name!r} is not a name inside the output folder.")
+        self.files[path.as_posix()] = content.encode() if isinstance(content, str) else content
+
+    def save(self, name: str, value: Any) -> None:
+        """Keep a table, an array, a Space or plain data, privately, for later chapters."""
+        if not re.fullmatch(r"[\w .-]+", name):
+            raise AtlasError(f"Cannot save {name!r}: use letters, digits and underscores in its name.")
+        try:
+            suffix, content = stored.encode(value)
+        except (TypeError, ValueError) as error:
+            raise AtlasError(
+                f"Cannot save {name!r}: {error}. Save a table, an array or plain data."
+            ) from None
+        self.files = {
+            file: kept for file, kept in self.files.items() if file.rpartition(".")[0] != f"saved/{name}"
+        }
+        self.files[f"saved/{name}{suffix}"] = content
 
     def export(self, name: str, frame: pd.DataFrame) -> None:
         self.write(f"tables/{name}.csv", csv_text(frame))
 
     def figure(self, name: str, caption: str, alt: str) -> None:
-        name = f"{self.owner}_{name}"
+        name = f"{self.name}_{name}"
         self.write(f"figures/{name}.png", show.current_figure(name, caption, alt))
 
     def record(self, name: str, value: Any, interval: Iterable[float] = (math.nan, math.nan)) -> None:
-        """A headline result, for summary.json and the replications."""
-        numbers = [n if isinstance(n, str) else round(float(n), 4) for n in (value, *interval)]
-        known = [None if n != n else n for n in numbers]  # JSON has no NaN
-        self.results[name] = dict(zip(("value", "low", "high"), known, strict=True), chapter=self.number)
+        """A headline result, such as an Estimate, for summary.json and the replications."""
+        parts = value if isinstance(value, Estimate) else (value, *interval)
+        numbers = [part if isinstance(part, str) else round(float(part), 4) for part in parts]
+        known = [None if pd.isna(number) else number for number in numbers]  # JSON has no NaN
+        self.results[name] = dict(zip(Estimate._fields, known, strict=True), chapter=self.number)
 
-    def finding(self, template: str, figure: str | None = None, **values: Any) -> None:
-        """Say a sentence here and on the book's first page."""
-        picture = figure and f"{self.owner}_{figure.removeprefix(f'{self.owner}_')}"
-        self.findings[template] = {
-            "chapter": self.number,
-            "text": fill(template, **values),
-            "figure": picture,
-        }
-        show.say(template, **values)
+    def finding(self, template: str, figure: str | None = None, *, key: str = "", **values: Any) -> None:
+        """Say a sentence here and on the book's first page. It replaces an earlier one with the same key."""
+        picture = figure and f"{self.name}_{figure.removeprefix(f'{self.name}_')}"
+        text = fill(template, **values)
+        self.findings[key or template] = {"chapter": self.number, "text": text, "figure": picture}
+        show.markdown(text)
 
     def people(self, count: Any) -> Any:
         """A count of people, or a table of them, as text that hides small counts."""
         if isinstance(count, pd.Series | pd.DataFrame):
             return count.map(self.people)
-        threshold = self.settings.privacy_threshold
-        return f"<{threshold}" if 0 < count < threshold else f"{count:,.0f}"
+        return masked(count, self.settings.privacy_threshold)
 
     def progress(self, done: int, total: int) -> None:
         """Tell whoever is waiting, at the command line or in the notebook, how far a long step has come."""
         text = f"{done:,} of {total:,} done"
-        put(self.folder.state / f"{self.owner}.progress", text.encode(), self.folder.scratch)
-        if RUN_VARIABLE not in os.environ:
-            handle = DisplayHandle(f"progress-{self.owner}")
+        if self.live:
+            handle = DisplayHandle(f"progress-{self.name}")
             (handle.update if done else handle.display)({"text/plain": text}, raw=True)
+        elif self.in_run:
+            with (self.folder.private / "pending" / f"{self.name}.progress").open("a") as file:
+                print(text, file=file)
+
+    # Missing inputs
 
     def requires(self, present: Any, otherwise: str) -> None:
-        """Skip the rest of the chapter unless its input is present."""
-        self.skip_until = None if present else CHAPTER_GATE
-        if not present:
-            show.say("**This chapter is skipped.** {otherwise}", otherwise=otherwise)
+        """In a batch, skip the rest of the chapter unless its input is present."""
+        self.gate(present, otherwise, "chapter", kernel.CHAPTER_END)
 
     def needs(self, present: Any, otherwise: str) -> None:
-        """Skip this section unless its input is present."""
-        self.skip_until = None if present else SECTION_GATE
-        if not present:
-            show.say("**This section is skipped.** {otherwise}", otherwise=otherwise)
+        """In a batch, skip this section unless its input is present."""
+        self.gate(present, otherwise, "section", kernel.SECTION_END)
 
     def resume(self) -> None:
         """Start a section that needs nothing more than the chapter does."""
-        self.skip_until = None
+        kernel.open_gate()
 
-    def gate(self, lines: list[str]) -> list[str]:
-        """IPython passes each cell through this before running it."""
-        if self.skip_until is None or re.search(self.skip_until, "".join(lines), re.MULTILINE):
-            return lines
-        return ["chapter.skipped()\n"]
+    def gate(self, present: Any, otherwise: str, part: str, end: str) -> None:
+        kernel.open_gate()
+        if present:
+            return
+        if self.live:
+            show.say(f"**This {part} lacks its input.** {{otherwise}}", otherwise=otherwise)
+            kernel.explain_errors(f"This {part} lacks its input. {otherwise}")
+        else:
+            show.say(f"**This {part} is skipped.** {{otherwise}}", otherwise=otherwise)
+            kernel.skip_cells(until=end)
 
     def skipped(self) -> None:
         show.markdown("*Skipped.*", skipped=True)
 
+    # Finishing
+
     def finish(self) -> None:
-        made = {"files": self.files, "results": self.results, "findings": list(self.findings.values())}
-        self.edition.end(self.owner, self.upstream, code=code_in_use(), **made)
-        held.close()
+        """In a batch, commit the results. In a live kernel, keep them as a draft."""
+        kernel.open_gate()
+        hashes = {name: hashlib.sha256(content).hexdigest() for name, content in self.files.items()}
+        findings = list(self.findings.values())
+        manifest = Manifest(self.edition.made_from, self.upstream, hashes, self.results, findings)
+        if self.live or kernel.is_live():
+            self.keep_draft(manifest)
+            return
+        manifest.code = sources.code_digest(kernel.cells_run()) if any(kernel.cells_run()) else ""
+        manifest.sources = sources.analysis_in_use()
+        if self.in_run:
+            self.folder.keep("pending", self.name, manifest, self.files)
+            return
+        manifest.sources |= sources.holding(manifest.code, sources.nearby_notebooks(self.name))
+        manifest.ticket = uuid.uuid4().hex
+        with self.folder.batch(BATCH_WAIT):
+            self.folder.keep("pending", self.name, manifest, self.files)
+            self.edition.publish([self.name])
+        if manifest.code:
+            show.mark(ticket=manifest.ticket)
+
+    def keep_draft(self, manifest: Manifest) -> None:
+        built = self.folder.manifests("built").get(self.name)
+        if built and built.outcome() == manifest.outcome() and not built.edited():
+            self.folder.discard("drafts", self.name)
+            show.markdown("These results are the same as the built ones, so there is no draft to keep.")
+        else:
+            self.folder.keep("drafts", self.name, manifest, self.files)
+            show.markdown(f"Kept as a draft, for the chapters that you run by hand. {self.about_drafts()}")
+
+    def about_drafts(self) -> str:
+        return (
+            f"The built book is unchanged. To publish, save your notebooks and run `` {self.command} `` "
+            "in their folder. To discard all drafts, run `chapter.discard_drafts()`."
+        )
+
+    def discard_drafts(self) -> None:
+        self.folder.discard("drafts")
+        self.remarks.clear()
+        show.markdown("The drafts are gone. Run a chapter from its top to see the built results again.")
 
 
-def unknown_parameters(cells: list[str]) -> Iterator[str]:
-    """papermill only warns about these, and a mistyped `institution` would run the wrong book."""
-    for cell in cells:
-        if cell.startswith("# Parameters\n"):
-            yield from (
-                name for name in re.findall(r"^(\w+) =", cell, re.MULTILINE) if name not in PARAMETERS
-            )
-
-
-def open_chapter(number: int, institution: str, out: str, effort: str) -> Chapter:
-    """Check the inputs, then clear the chapter's earlier outputs."""
-    held.close()
-    shell = get_ipython()
-    if unknown := list(unknown_parameters(shell.user_ns["In"] if shell else [])):
-        raise AtlasError(f"Unknown parameter {unknown[0]!r}. The parameters are: {', '.join(PARAMETERS)}.")
-    chapter = Chapter(number, Edition(str(institution), str(out), effort))
-    held.enter_context(chapter.folder.lock(chapter.owner))
-    chapter.edition.begin(chapter.owner)
-    if shell:
-        shell.input_transformers_cleanup.append(chapter.gate)
-        held.callback(shell.input_transformers_cleanup.remove, chapter.gate)
-    use_style()
+def open_chapter(number: int, institution: str | Path, out: str | Path, effort: str) -> Chapter:
+    """Read the inputs. Nothing is deleted, and no lock is kept."""
+    kernel.open_gate()
+    kernel.refuse_unknown_parameters()
+    for name, value in {"institution": institution, "out": out}.items():
+        if not isinstance(value, str | Path):  # papermill's -p reads 2024.10 as the number 2024.1
+            raise AtlasError(f"{name} must be text, but is {value!r}. Quote it, or give papermill -r {name}.")
+    options = f' --out "{out}"' * bool(out) + f" --effort {effort}" * (effort != "standard")
+    command = f'courseatlas run "{institution}" --notebooks .{options}'
+    chapter = Chapter(number, Edition(str(institution), out, effort), command)
+    if not (chapter.live or chapter.in_run):
+        with chapter.folder.batch(
+            BATCH_WAIT / 6
+        ):  # refuse now, and not after the work, if a run is under way
+            pass
+    show.use_style()
     if chapter.settings.simulated:
-        show.markdown(fill("*{name} is simulated: so is every result below.*", name=chapter.settings.name))
+        show.say("*{name} is simulated: so is every result below.*", name=chapter.settings.name)
     return chapter

@@ -1,13 +1,15 @@
 """The command line. Each command imports what it needs, so that the others start quickly."""
 
+import io
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from courseatlas import AtlasError
+from courseatlas import AtlasError, writing_to
 
 app = typer.Typer(
     help="A map of the curriculum from enrollments, and early alerts from a click log.",
@@ -16,6 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 Institution = Annotated[str, Argument(help="A settings file, or campus, nottingham, xuetangx or oulad.")]
+Out = Annotated[str, Option(help="The output folder; by default one under atlas-out/.")]
 
 
 def refuse_existing(path: Path | None) -> None:
@@ -24,16 +27,18 @@ def refuse_existing(path: Path | None) -> None:
 
 
 def create(path: Path, text: str) -> None:
-    from courseatlas.folder import put
-
-    put(path, text.encode(), path.parent)
+    """Write whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with writing_to(path.parent), TemporaryDirectory(dir=path.parent) as scratch:
+        Path(scratch, "partial").write_bytes(text.encode())
+        Path(scratch, "partial").replace(path)
     print(path)
 
 
 @app.command()
 def run(
     institution: Institution = "campus",
-    out: Annotated[str, Option(help="The output folder; by default atlas-out/INSTITUTION.")] = "",
+    out: Out = "",
     effort: Annotated[str, Option(help="quick, standard or paper.")] = "standard",
     chapters: Annotated[str, Option(help="Only these, such as 1,2,5.")] = "",
     notebooks: Annotated[Path | None, Option(help="Run the edited copies in this folder.")] = None,
@@ -46,6 +51,20 @@ def run(
     if not all(number.isdecimal() for number in numbers):
         raise AtlasError(f"--chapters takes numbers such as 1,2,5, not {chapters!r}.")
     print(run(institution, out, effort, [int(number) for number in numbers] or None, notebooks, book))
+
+
+@app.command()
+def bind(
+    institution: Institution,
+    out: Out = "",
+    executed: Annotated[
+        Path | None, Option(help="Also look here for the notebooks that papermill wrote.")
+    ] = None,
+) -> None:
+    """Make the HTML book and the explorer from the chapters that have run."""
+    from courseatlas.run import bind
+
+    print(bind(institution, out, executed))
 
 
 @app.command()
@@ -112,13 +131,16 @@ def copy(
     student: Annotated[bool, Option(help="Leave out the solutions, and let each chapter run alone.")] = False,
 ) -> None:
     """Copy the notebooks out, to edit or to teach from."""
-    from courseatlas.copies import copy_notebooks
+    from courseatlas.handouts import copy_notebooks
 
     copy_notebooks(folder, student)
     print(folder)
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows would write a file or a pipe in its code page
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
     except (AtlasError, OSError) as error:

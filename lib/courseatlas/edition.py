@@ -1,37 +1,47 @@
 """One institution at one effort in one output folder."""
 
 import json
-import os
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from courseatlas import AtlasError
-from courseatlas.folder import Folder, digest
-from courseatlas.inputs.cleaning import clean
+from courseatlas import AtlasError, writing_to
+from courseatlas.inputs.cache import digest, portable_hash
+from courseatlas.inputs.examples import EXAMPLES, relative_path, settings_path
 from courseatlas.inputs.institution import open_institution
+from courseatlas.manifest import Manifest, View
+from courseatlas.outputs import FORMAT, Folder
 
 EFFORTS = ("quick", "standard", "paper")
 LIBRARIES = ("courseatlas", "numpy", "scipy", "pandas", "gensim", "scikit-learn", "opentsne", "duckdb")
-RUN_VARIABLE = "COURSEATLAS_RUN"  # tells a chapter that the run holding the folder is its own
+RUN_VARIABLE = "COURSEATLAS_RUN"  # tells a chapter that `courseatlas run` will publish it with the others
 
 
 def default_out(institution: str) -> Path:
-    here = Path.cwd()
-    return (here.parent if here.name == "notebooks" else here) / "atlas-out" / Path(institution).stem
+    """atlas-out/NAME for an example or for NAME.yml here. Any other settings file gets a longer name."""
+    here = Path.cwd().resolve()
+    base = here.parent if here.name == "notebooks" else here
+    if institution in EXAMPLES:
+        return base / "atlas-out" / institution
+    path = settings_path(institution)
+    namesake = path.suffix != ".yml" and path.with_suffix(".yml").exists()
+    if path.parent == base and path.stem not in EXAMPLES and not namesake:
+        return base / "atlas-out" / path.stem
+    return base / "atlas-out" / f"{path.parent.name}-{path.stem}-{digest(relative_path(path, base))[:6]}"
 
 
 class Edition:
     def __init__(self, institution: str, out: str | Path, effort: str) -> None:
         if effort not in EFFORTS:
             raise AtlasError(f"Unknown effort {effort!r}. Choose one of: {', '.join(EFFORTS)}.")
-        self.effort = effort
+        self.institution, self.effort = institution, effort
+        self.settings_file = settings_path(institution)
+        self.settings_hash = portable_hash(self.settings_file)
         self.folder = Folder(Path(out) if out else default_out(institution))
-        if self.folder.root.is_file():
-            raise AtlasError(f"The output folder {self.folder.root} is a file.")
-        if os.environ.get(RUN_VARIABLE) != str(self.folder.root):
-            self.folder.refuse_if_busy("run")
-        self.data = open_institution(institution, self.folder.private / "cache")
+        with writing_to(self.folder.root):
+            self.folder.create()
+            self.data = open_institution(institution, self.folder.private / "cache")
         self.settings = self.data.settings
         self.provenance = {
             "effort": effort,
@@ -39,51 +49,53 @@ class Edition:
             "versions": {library: version(library) for library in LIBRARIES},
             "inputs": self.data.hashes,
         }
-        self.source = digest(self.provenance)
+        digests = {aspect: digest(self.provenance[aspect]) for aspect in ("inputs", "settings", "versions")}
+        self.made_from = digests | {"effort": effort}
 
-    def check_enrollments(self) -> None:
-        if self.data.enrollments is not None:
-            clean(self.data.enrollments, self.data.catalog, self.settings.rules)
+    def refuse_changed_inputs(self) -> None:
+        changed = self.data.changed_files()
+        if not self.settings_file.is_file() or portable_hash(self.settings_file) != self.settings_hash:
+            changed.append(self.settings_file.name)
+        if changed:
+            raise AtlasError(f"{changed[0]} was edited during the run, so no result was kept. Run it again.")
 
-    def begin(self, owner: str) -> None:
-        """Clear the owner's files, and everything made from other inputs."""
-        with self.folder.lock("state", wait=600):
-            others = [name for name, stamp in self.folder.stamps().items() if stamp["source"] != self.source]
-            if others:
-                self.check_enrollments()  # a run that would be refused destroys nothing
-                for other in set(others) - {owner}:
-                    self.folder.refuse_if_busy(other)
-            self.folder.clear(owner, *others)
-            self.folder.set_stamp(owner, {"source": self.source})
+    def view(self, *layers: str, edits: bool = True, aspects: Iterable[str] | None = None) -> View:
+        with self.folder.lock():
+            manifests = [self.folder.manifests(layer) for layer in layers]
+        return View(
+            manifests, {aspect: self.made_from[aspect] for aspect in aspects or self.made_from}, edits
+        )
 
-    def end(self, owner: str, upstream: dict[str, str], **stamp: Any) -> None:
-        """Stamp the owner's files as whole, drop what they outdate, and bring summary.json up to date."""
-        with self.folder.lock("state", wait=600):
-            result = digest([stamp.get(key) for key in ("files", "results", "findings")])
-            self.folder.set_stamp(
-                owner, stamp | {"source": self.source, "upstream": upstream, "result": result}
-            )
-            self.folder.drop_outdated()
-            self.folder.set_stamp("summary", {"source": self.source})
-            self.folder.write("summary", "summary.json", json.dumps(self.summary(), indent=1) + "\n")
+    def outcome(self) -> dict[str, Manifest]:
+        """The chapters that publishing would leave. An edit alone removes nothing, since it can be undone."""
+        view = self.view("pending", "built", edits=False)
+        for chapter, manifest in self.folder.manifests("pending").items():
+            if fault := view.fault_of(chapter, manifest):
+                raise AtlasError(f"{fault}: something changed during the run, so no result was kept.")
+        return view.current
 
-    def finished(self) -> dict[str, dict[str, Any]]:
-        """The stamps of the chapters whose results are current."""
-        stamps = self.folder.stamps().items()
+    def publish(self, ran: list[str], adopted: Iterable[str] = ()) -> None:
+        """Turn the pending chapters into built ones, and only then drop what they outdate.
+
+        The chapters that `ran` replace their drafts too.
+        """
+        self.refuse_changed_inputs()
+        with self.folder.lock():
+            current = self.outcome()
+            summary = json.dumps(self.summary(current), indent=1) + "\n"
+            self.folder.publish(current, summary.encode(), adopted)
+            for chapter, draft in self.folder.manifests("drafts").items():
+                if chapter in ran or draft.made_from["inputs"] != self.made_from["inputs"]:
+                    self.folder.discard("drafts", chapter)
+        self.data.cache.prune()
+
+    def summary(self, chapters: dict[str, Manifest]) -> dict[str, Any]:
         return {
-            name: stamp
-            for name, stamp in stamps
-            if name.isdigit() and not self.folder.fault(name, self.source)
-        }
-
-    def summary(self) -> dict[str, Any]:
-        stamps = self.finished().values()
-        return {
-            "format": 1,
+            "format": FORMAT,
             "name": self.settings.name,
             "about": self.settings.about,
             "simulated": self.settings.simulated,
             **self.provenance,
-            "results": {name: result for stamp in stamps for name, result in stamp["results"].items()},
-            "findings": [finding for stamp in stamps for finding in stamp["findings"]],
+            "results": {name: result for each in chapters.values() for name, result in each.results.items()},
+            "findings": [finding for each in chapters.values() for finding in each.findings],
         }

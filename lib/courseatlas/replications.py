@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from courseatlas import SHIPPED
-from courseatlas.folder import digest
+from courseatlas.inputs.cache import digest
 from courseatlas.results import Run
 
 TABLE = SHIPPED / "data" / "replications.csv"

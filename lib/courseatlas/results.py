@@ -1,5 +1,6 @@
 """A finished run, read back from its folder."""
 
+import io
 import json
 from functools import cached_property
 from pathlib import Path
@@ -8,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from courseatlas import AtlasError
+from courseatlas import AtlasError, format1, stored
 from courseatlas.courses.space import Space
-from courseatlas.folder import Folder
+from courseatlas.outputs import FORMAT, Folder
 from courseatlas.publishing.text import restore
 
 
@@ -19,21 +20,37 @@ class Run:
 
     def __init__(self, path: str | Path) -> None:
         self.folder = Folder(Path(path))
-        self.summary = json.loads(self.file("summary.json").read_bytes())
+        self.summary = json.load(self.open("summary.json"))
+        self.format = self.summary.get("format", FORMAT)
+        if self.format > FORMAT:
+            raise AtlasError(f"{self.folder.root} was written by a later release. Upgrade Course Atlas.")
 
-    def file(self, name: str) -> Path:
-        if not (self.folder.root / name).is_file():
-            raise AtlasError(f"{self.folder.root} has no {name}. Make it with `courseatlas run --out` first.")
-        return self.folder.root / name
+    def open(self, name: str) -> io.BytesIO:
+        with self.folder.lock():
+            if not (self.folder.root / name).is_file():
+                raise AtlasError(
+                    f"{self.folder.root} has no {name}. Make it with `courseatlas run --out` first."
+                )
+            return io.BytesIO((self.folder.root / name).read_bytes())
 
     @cached_property
     def courses(self) -> pd.DataFrame:
-        table = pd.read_csv(self.file("metadata.tsv"), sep="\t", dtype=str, keep_default_na=False)
+        table = pd.read_csv(self.open("metadata.tsv"), sep="\t", dtype=str, keep_default_na=False)
         return table.map(restore).set_index("course")
 
     @cached_property
     def space(self) -> Space:
-        return Space(self.courses.index, np.loadtxt(self.file("vectors.tsv"), np.float32, ndmin=2))
+        return Space(self.courses.index, np.loadtxt(self.open("vectors.tsv"), np.float32, ndmin=2))
 
     def load(self, number: int, name: str) -> Any:
-        return self.folder.load(number, name, self.folder.stamp("summary").get("source", ""))
+        """What a chapter saved under this name, or None if it saved no such thing."""
+        chapter, private = f"{number:02}", self.folder.private
+        if self.format == 1 and (private / "state" / f"{chapter}.stamp").exists():
+            return format1.load(private, chapter, name)
+        manifest = self.folder.manifests("built").get(chapter)
+        if manifest is None:
+            raise AtlasError(
+                f"Chapter {chapter} has not run into {self.folder.root}, or its private/ is gone."
+            )
+        file = manifest.saved.get(name)
+        return stored.decode(Path(file).suffix, self.folder.read(chapter, manifest, file)) if file else None

@@ -1,120 +1,106 @@
-"""Run the chapters with papermill, then bind the book."""
+"""`courseatlas run` and `bind`. Either succeeds as a whole, or leaves the results as they were."""
 
-import logging
-import os
-import tempfile
-from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-import jupytext
 import nbformat
-import papermill
-from joblib import cpu_count
-from nbclient.exceptions import DeadKernelError
-from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from courseatlas import SHIPPED, AtlasError
-from courseatlas.edition import RUN_VARIABLE, Edition
-
-# A chapter that is not listed waits for all before it.
-NEEDS = {0: [], 1: [], 2: [1], 3: [2], 4: [2], 5: [2], 6: [2], 7: [], 8: [], 9: [2, 5]}
-# Chapters run side by side, so idle threads must sleep and not spin.
-QUIET_THREADS = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
-console = Console(stderr=True)
+from courseatlas import AtlasError
+from courseatlas.binding import add_notebook, executed_notebooks, page_name, stage_book
+from courseatlas.cluster import connect
+from courseatlas.edition import Edition, default_out
+from courseatlas.execution import NEEDS, console, execute_all
+from courseatlas.inputs.cleaning import clean
+from courseatlas.manifest import stale
+from courseatlas.outputs import Folder
+from courseatlas.sources import code_in, find_chapters
 
 
-def find_chapters(folder: Path | None) -> dict[int, Path]:
-    """The shipped sources, or a folder of edited copies; of a pair, the one saved last."""
-    patterns = ["[0-9][0-9]_*.py", "[0-9][0-9]_*.ipynb"] if folder else ["[0-9][0-9]_*.py"]
-    files = [file for pattern in patterns for file in (folder or SHIPPED / "notebooks").glob(pattern)]
-    if not files:
-        raise AtlasError(f"{folder} holds no chapter such as 01_preprocessing.ipynb.")
-    by_age = sorted(files, key=lambda file: file.stat().st_mtime)
-    return dict(sorted({int(file.name[:2]): file for file in by_age}.items()))
+def refuse_hopeless(edition: Edition, chosen: dict[int, Path], book: bool) -> None:
+    """What would stop the run later, before any work."""
+    data, settings = edition.data, edition.settings
+    if data.enrollments is not None:
+        if 1 in chosen:
+            clean(data.enrollments, data.catalog, settings.rules)
+        if 2 in chosen and settings.scheduler:
+            connect(settings.scheduler).close()
+    names = ["summary.json", *(f"notebooks/{source.stem}.ipynb" for source in chosen.values())]
+    names += ["vectors.tsv", "metadata.tsv", "vectors.kv"] if 2 in chosen else []
+    names += ["book/index.html", "book/atlas.html"] if book else []
+    names += [name for name in edition.folder.written() if book and name.startswith("book/")]
+    built = edition.folder.manifests("built")
+    names += [name for chapter in built if int(chapter) in chosen for name in built[chapter].public]
+    edition.folder.refuse_foreign(names)
 
 
-@contextmanager
-def environment(variables: dict[str, str]) -> Iterator[None]:
-    """Kernels inherit the environment."""
-    before = dict(os.environ)
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
+def refuse_stale(edition: Edition, chosen: dict[int, Path], copies: dict[int, Path], book: bool) -> None:
+    """Each chapter that will be read or bound, but not run, must be current."""
+    built = edition.view("built", edits=False)
+    used = {earlier for number in chosen for earlier in NEEDS.get(number, [])}
+    used |= set(map(int, built.current)) if book else set()
+    for number in sorted(used - chosen.keys()):
+        chapter = f"{number:02}"
+        fault = built.fault(chapter)
+        if not fault:
+            manifest, copy = built.current[chapter], copies.get(number)
+            edited = (
+                copy.name if copy and manifest.code and code_in(copy) != manifest.code else manifest.edited()
+            )
+            fault = edited and stale(chapter, edited)
+        if fault:
+            raise AtlasError(f"{fault}. Run it too: add it to --chapters, or run them all.")
 
 
-def execute(source: Path, institution: str, edition: Edition) -> None:
-    """Run one chapter. Its notebook leaves private/ only if it succeeds: a traceback may hold anything."""
-    folder, number = edition.folder, source.name[:2]
-    notebook = jupytext.read(source)
-    notebook.metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-    failed = folder.private / "failed" / f"{source.stem}.ipynb"
-    failed.parent.mkdir(exist_ok=True)
-    (folder.state / f"{number}.progress").unlink(missing_ok=True)
-    parameters = {"institution": institution, "out": str(folder.root), "effort": edition.effort}
-    options = {"progress_bar": False, "request_save_on_cell_execute": False, "autosave_cell_every": 0}
-    try:
-        notebook = papermill.execute_notebook(
-            notebook, failed, parameters, extra_arguments=["--log-level=CRITICAL"], **options
-        )
-    except papermill.PapermillExecutionError as error:
-        if error.ename == "AtlasError":
-            raise AtlasError(error.evalue) from None
-        raise AtlasError(
-            f"Chapter {number} failed with {error.ename}: {error.evalue}\nSee {failed}"
-        ) from None
-    except DeadKernelError:
-        raise AtlasError(f"Chapter {number} was killed, perhaps for lack of memory.") from None
-    if "result" not in folder.stamp(number):
-        raise AtlasError(f"{source.name} must open chapter {int(number)} and end with chapter.finish().")
-    failed.unlink()
-    owner = f"{number}.notebook"
-    edition.begin(owner)
-    name = f"notebooks/{source.stem}.ipynb"
-    files = {name: folder.write(owner, name, nbformat.writes(tidy(notebook)) + "\n")}
-    edition.end(owner, {number: folder.stamp(number)["result"]}, files=files)
+def find_notebooks(
+    edition: Edition, chosen: dict[int, Path], sources: dict[int, Path], folder: Path | None
+) -> tuple[dict[str, Path], dict[int, Path]]:
+    """Of the chapters that papermill ran: their executed notebooks, or else their sources, to run again."""
+    current = edition.view("built", edits=False).current
+    lacking = {name: each for name, each in current.items() if not each.notebook and int(name) not in chosen}
+    places = [Path.cwd(), edition.folder.root, *filter(None, [folder])]
+    found = executed_notebooks({name: each.ticket for name, each in lacking.items()}, places)
+    again = {}
+    for chapter in sorted(lacking.keys() - found.keys()):
+        source = sources.get(int(chapter))
+        if source is None or lacking[chapter].code not in ("", code_in(source)):
+            raise AtlasError(
+                f"The notebook that papermill wrote for chapter {chapter} is not in this folder or in the "
+                "output folder. Name its folder: courseatlas bind --executed FOLDER."
+            )
+        console.print(f"Chapter {chapter} runs again: its executed notebook was not found.")
+        again[int(chapter)] = source
+    return found, again
 
 
-def tidy(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
-    """Without the paths and clock times that papermill adds, so that equal runs give equal files."""
-    notebook.metadata.pop("papermill")
-    notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.tags]
-    for position, cell in enumerate(notebook.cells):
-        cell.id, cell.metadata = (
-            f"cell-{position}",
-            {"tags": cell.metadata.tags} if cell.metadata.tags else {},
-        )
-    return notebook
-
-
-def execute_all(sources: dict[int, Path], institution: str, edition: Edition) -> None:
-    """Start each chapter, in order, once those it needs are done; two at a time if there are two cores."""
-    waiting, lanes = dict(sources), min(2, cpu_count())
-    running: dict[Future[None], int] = {}
-    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
-    with ThreadPoolExecutor(lanes) as pool, Progress(*columns, console=console, transient=True) as progress:
-        tasks = {}
-        while waiting or running:
-            for number in list(waiting):
-                unfinished = {*waiting, *running.values()}
-                if len(running) < lanes and unfinished.isdisjoint(NEEDS.get(number, range(number))):
-                    running[pool.submit(execute, waiting.pop(number), institution, edition)] = number
-                    tasks[number] = progress.add_task(sources[number].stem)
-            for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
-                number = running.pop(future)
-                future.result()
-                progress.update(tasks[number], visible=False)
-                console.print(f"{sources[number].stem:28}{progress.tasks[tasks[number]].elapsed:5.0f} s")
-            for number in running.values():
-                with suppress(FileNotFoundError):
-                    step = (edition.folder.state / f"{number:02}.progress").read_text()
-                    progress.update(tasks[number], description=f"{sources[number].stem}: {step}")
+def build(
+    edition: Edition,
+    sources: dict[int, Path],
+    chosen: dict[int, Path],
+    book: bool,
+    executed: Path | None = None,
+) -> Path:
+    folder = edition.folder
+    found, again = find_notebooks(edition, chosen, sources, executed) if book else ({}, {})
+    refuse_hopeless(edition, chosen | again, book)
+    execute_all(chosen | again, edition)
+    adopted = []
+    if book:
+        for chapter, manifest in edition.outcome().items():
+            if chapter in found:
+                notebook = nbformat.read(found[chapter], 4)
+                add_notebook(folder, chapter, manifest, page_name(chapter, notebook, sources), notebook)
+                # papermill may have been told to write just where the notebook belongs.
+                place = folder.root / str(manifest.notebook)
+                adopted += (
+                    [str(manifest.notebook)] if place.exists() and place.samefile(found[chapter]) else []
+                )
+        with console.status("Binding the book"):
+            stage_book(edition)
+        if absent := [f"{n:02}" for n in sorted(sources.keys() - map(int, edition.outcome()))]:
+            console.print(
+                f"Not in the book, since they have no current results: chapters {', '.join(absent)}."
+            )
+    edition.publish([f"{number:02}" for number in chosen], adopted)
+    return folder.root / "book" / "index.html" if book else folder.root
 
 
 def run(
@@ -129,59 +115,24 @@ def run(
     sources = find_chapters(notebooks)
     if unknown := set(chapters or []) - set(sources):
         raise AtlasError(f"There is no chapter {min(unknown)}. There are: {', '.join(map(str, sources))}.")
-    sources = {number: source for number, source in sources.items() if chapters is None or number in chapters}
+    chosen = {number: source for number, source in sources.items() if chapters is None or number in chapters}
     with console.status("Reading the inputs"):
-        edition = Edition(institution, out, effort)
-        edition.check_enrollments()
-    folder = edition.folder
-    logging.getLogger("papermill").setLevel(logging.ERROR)
-    with folder.lock("run"), environment(QUIET_THREADS | {RUN_VARIABLE: str(folder.root)}):
-        claimed = {"summary": ["summary.json"], "02": ["vectors.tsv", "metadata.tsv", "vectors.kv"]}
-        claimed |= {"book": ["book/index.html", "book/atlas.html"]}
-        claimed |= {f"{n:02}.notebook": [f"notebooks/{source.stem}.ipynb"] for n, source in sources.items()}
-        for owner in {*claimed, *folder.stamps()}:
-            folder.refuse_if_busy(owner)
-            folder.refuse_foreign(owner, [*claimed.get(owner, []), *folder.ledger(owner)])
-        for needed in {n for number in sources for n in NEEDS.get(number, [])} - set(sources):
-            if fault := folder.fault(f"{needed:02}", edition.source):
-                raise AtlasError(f"{fault}. Add it to --chapters, or run them all.")
-        execute_all(sources, institution, edition)
-        if book:
-            with console.status("Binding the book"):
-                bind(edition)
-    return folder.root / "book" / "index.html" if book else folder.root
+        edition = Edition(str(institution), out, effort)
+    with edition.folder.batch():
+        refuse_stale(edition, chosen, sources if notebooks else {}, book)
+        return build(edition, find_chapters(None) | sources, chosen, book)
 
 
-def bind(edition: Edition) -> None:
-    """Write the explorer and the HTML book from every chapter that is current."""
-    from courseatlas.publishing.book import build_book
-    from courseatlas.publishing.explorer import explorer_page
-
-    folder, settings, finished = edition.folder, edition.settings, edition.finished()
-    edition.begin("book")
-
-    def saved(number: int, name: str) -> Any:
-        return folder.load(number, name, edition.source) if f"{number:02}" in finished else None
-
-    if (points := saved(5, "map")) is not None:
-        parts = saved(1, "courses"), saved(2, "space"), points, saved(6, "topics")
-        page = explorer_page(
-            settings.name,
-            settings.simulated,
-            *parts,
-            threshold=settings.privacy_threshold,
-            about=settings.about,
-        )
-        folder.write("book", "book/atlas.html", page)
-    written = [name for owner in ("book", *finished) for name in folder.ledger(owner)]
-    extras = {name[5:]: (folder.root / name).read_bytes() for name in written if name.startswith("book/")}
-    files = [folder.root / name for owner in finished for name in folder.ledger(f"{owner}.notebook")]
-    with tempfile.TemporaryDirectory(dir=folder.scratch) as scratch:
-        build_book(
-            {file.stem: nbformat.read(file, 4) for file in files}, edition.summary(), extras, Path(scratch)
-        )
-        pages = {f.relative_to(scratch).as_posix(): f for f in Path(scratch).rglob("*") if f.is_file()}
-        # The first page goes last: where it stands, the book is whole.
-        for name in sorted(pages.keys() - extras.keys(), key=lambda name: name == "index.html"):
-            folder.write("book", f"book/{name}", pages[name].read_bytes())
-    edition.end("book", {owner: stamp["result"] for owner, stamp in finished.items()})
+def bind(institution: str = "campus", out: str | Path = "", executed: Path | None = None) -> Path:
+    """Make the book from the chapters that have run, and return the path of its first page."""
+    root = Path(out) if out else default_out(str(institution))
+    built = Folder(root).manifests("built")
+    if not built:
+        raise AtlasError(f"No chapter has run into {root} with this release. Run some with papermill first.")
+    edition = Edition(str(institution), root, built[min(built)].made_from["effort"])
+    with edition.folder.batch():
+        view = edition.view("built", edits=False)
+        if fault := next(filter(None, map(view.fault, built)), None):
+            raise AtlasError(f"{fault}. Undo that change, or run the chapters again.")
+        refuse_stale(edition, {}, {}, book=True)
+        return build(edition, find_chapters(None), {}, True, executed)

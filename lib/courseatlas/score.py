@@ -11,16 +11,17 @@ import pandas as pd
 
 from courseatlas import AtlasError
 from courseatlas.inputs.institution import Institution, open_institution
-from courseatlas.learners.alerts import FEWEST, enough, outcomes, predict_risk, signals, stack
-from courseatlas.learners.cohorts import Cohort, cohorts_at, finished, teachers
+from courseatlas.learners.alerts import alert_features, enough, outcomes, predict_risk, stack
+from courseatlas.learners.cohorts import Cohort, cohorts_at, ended_before, finished
 from courseatlas.learners.drift import broken
+from courseatlas.learners.features import active_days, idle_days
 from courseatlas.learners.reasons import reasons
-from courseatlas.learners.signals import active_days, idle_days
+from courseatlas.thresholds import ALERT_LEARNERS
 
 LAST_WEEK = 520
 NO_MODEL = (
     "ranked by the inactivity rule (fewest active days first), with no probability. A model needs offerings "
-    f"that had ended by then, by the dates in `offerings:`, with {FEWEST} learners of each outcome among them."
+    f"that had ended by then, by the dates in `offerings:`, with {ALERT_LEARNERS} learners of each outcome among them."
 )
 
 
@@ -83,32 +84,32 @@ def score_institution(data: Institution, week: int, asked: list[str]) -> tuple[p
     roster, offerings = data.roster, data.offerings
     if roster is None or offerings is None:
         raise AtlasError("Scoring needs a roster: add `outcomes:` (blank while running) and `target:`.")
-    lessons = {name: teachers(name, week, roster, offerings) for name in chosen_offerings(roster, asked)}
-    needed = set(lessons).union(*lessons.values())
+    pasts = {name: ended_before(name, week, roster, offerings) for name in chosen_offerings(roster, asked)}
+    needed = set(pasts).union(*pasts.values())
     events = data.events(needed, before=7 * week, items=True)
     if events is None:
         raise AtlasError("Scoring needs a log: add `events:` to the settings.")
     cohorts = cohorts_at(week, roster[roster["offering"].isin(needed)], events, data.submissions)
-    obstacles = {name: obstacle(data, name, cohorts.get(name)) for name in lessons}
+    obstacles = {name: obstacle(data, name, cohorts.get(name)) for name in pasts}
     notes = [f"{name} cannot be scored for week {week}: {why}." for name, why in obstacles.items() if why]
     if notes and (asked or all(obstacles.values())):
         raise AtlasError("\n".join(notes))
 
     batches = defaultdict(list)  # offerings with the same past share a model
-    for name, past in lessons.items():
+    for name, past in pasts.items():
         if not obstacles[name]:
             batches[tuple(p for p in past if p in cohorts and cohorts[p].logged)].append(name)
-    measure, at_risk = cache(signals), outcomes(roster)
+    measure, at_risk = cache(alert_features), outcomes(roster)
     lists: dict[str, pd.DataFrame] = {}
     for earlier, names in batches.items():
-        taught = stack({name: cohorts[name] for name in earlier}, measure) if earlier else pd.DataFrame()
-        known = at_risk[at_risk.index.isin(taught.index)]
+        training = stack({name: cohorts[name] for name in earlier}, measure) if earlier else pd.DataFrame()
+        known = at_risk[at_risk.index.isin(training.index)]
         if not enough(known):
             lists |= {name: by_inactivity(cohorts[name]) for name in names}
             notes.append(f"{', '.join(names)}: {NO_MODEL}")
             continue
         present = stack({name: cohorts[name] for name in names}, measure)
-        risk = predict_risk(taught, known, present, offerings, data.settings.seed)
+        risk = predict_risk(training, known, present, offerings, data.settings.seed)
         notes.append(f"{', '.join(names)}: learned from {len(known):,} learners of {', '.join(earlier)}.")
         for name in names:
             lists[name] = by_risk(cohorts[name], risk[name])

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from courseatlas import AtlasError
-from courseatlas.courses import transfer
-from courseatlas.courses.recommend import Recommender
+from courseatlas.advising.articulation import candidates
+from courseatlas.advising.next_courses import Recommender
 from courseatlas.inputs.files import reading
 from courseatlas.inputs.settings import Source
 from courseatlas.inputs.tables import TableFile
@@ -78,7 +78,7 @@ def articulate(run_a: str | Path, run_b: str | Path, known: str | Path, k: int =
         raise AtlasError(f"{summary}. At least {FEWEST_KNOWN} are needed, with run A's courses in course_a.")
     if not (found["a"] & found["b"]).all():
         logging.getLogger(__name__).warning("%s. The other pairs are not used.", summary)
-    ranked = transfer.candidates(runs["a"].space, runs["b"].space, usable, k)
+    ranked = candidates(runs["a"].space, runs["b"].space, usable, k)
     for side, run in runs.items():
         ranked[f"title_{side}"] = ranked[f"course_{side}"].map(run.courses.title)
     ranked = ranked[~ranked.course_a.isin(pairs.course_a)].astype({"cosine": float}).round(3)

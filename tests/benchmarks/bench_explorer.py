@@ -16,7 +16,7 @@ import pandas as pd
 from playwright.sync_api import sync_playwright
 
 from courseatlas.courses.space import Space, unit
-from courseatlas.publishing.explorer import FIELDS, explorer_page, neighbors
+from courseatlas.publishing.explorer import FIELDS, explorer_page
 
 COURSES, DIMENSIONS = 5000, 300
 # Reading a pixel back makes the browser finish drawing within the timed span.
@@ -79,9 +79,9 @@ def main():
     print(
         f"file: {size / 1e6:.2f} MB in {seconds:.1f} s; as plain JSON {plain / 1e6:.1f} MB ({plain / size:.1f}x)"
     )
-    (rows, _), fast = timed(lambda: neighbors(space))
+    (rows, _), fast = timed(space.neighbors)
     wanted, slow = timed(lambda: [list(space.rows(space.nearest(course).index)) for course in space.courses])
-    same = sum(a == b for a, b in zip(rows, wanted, strict=True))
+    same = sum(a == b for a, b in zip(rows.tolist(), wanted, strict=True))
     print(
         f"neighbors: {same} of {COURSES} equal Space.nearest; {fast:.1f} s against {slow:.1f} s ({slow / fast:.0f}x)"
     )

@@ -14,7 +14,7 @@ from joblib import cpu_count
 
 from courseatlas.courses.embedding import PAPER, from_gensim, train
 from courseatlas.courses.sequences import sequences
-from courseatlas.courses.validation import held_out_sets, neighbors, score_sets
+from courseatlas.courses.validation import held_out_sets, score_sets
 
 
 def with_gensim(enrollments, seed):
@@ -38,7 +38,7 @@ def compare(name):
     for seed in range(5):
         for trainer in (with_gensim, from_counts):
             space, seconds = trainer(training, seed)
-            nearest, twins = neighbors(space), score_sets(space, stated)
+            nearest, twins = space.neighbors(1)[0], score_sets(space, stated)
             rows.append(
                 {
                     "trainer": trainer.__name__,

@@ -10,26 +10,27 @@ import time
 
 import numpy as np
 import pandas as pd
-from harness import WORK, gauged, load
+from harness import WORK, gauged, lift, load
 
+from courseatlas.advising.next_courses import Recommender
+from courseatlas.advising.substitutes import Likeness, equivalences
 from courseatlas.courses.embedding import train
-from courseatlas.courses.overlap import Likeness, equivalences
-from courseatlas.courses.recommend import Recommender, hold_out, recall
 from courseatlas.courses.sequences import describe_courses, numbered
 from courseatlas.courses.space import Space
-from courseatlas.courses.transfer import trial
 from courseatlas.inputs.cleaning import Rules, clean
 from courseatlas.inputs.institution import open_institution
 from courseatlas.inputs.simulator import campus_catalog, enlarge, simulate
-from courseatlas.intervals import bootstrap, interval_text
+from courseatlas.intervals import bootstrap
 from courseatlas.publishing.briefs import brief_pages
+
+hold_out, recall, trial = (lift(9, name) for name in ("hold_out", "recall", "trial"))
 
 
 def report(title, scores, baseline):
     print(f"\n{title} (n = {len(scores):,})")
     for name, column in scores.items():
         ratio = column.mean() / scores[baseline].mean()
-        print(f"  {name:18} {interval_text(bootstrap(column), '.3f')}  {ratio:.2f}x {baseline}")
+        print(f"  {name:18} {bootstrap(column):.3f}  {ratio:.2f}x {baseline}")
 
 
 def report_trials(title, trials):

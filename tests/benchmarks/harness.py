@@ -14,6 +14,9 @@ from courseatlas.courses.validation import validation_sets
 from courseatlas.inputs.cleaning import clean
 from courseatlas.inputs.institution import open_institution
 
+sys.path.append(str(Path(__file__).parents[1]))
+from chapters import lift  # noqa: E402, F401
+
 WORK = Path(__file__).parents[2] / "atlas-out" / "benchmarks"
 
 

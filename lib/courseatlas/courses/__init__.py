@@ -1,1 +1,1 @@
-"""From enrollments to course vectors and their uses. Tables and arrays in, tables and arrays out."""
+"""From enrollments to course vectors. Tables and arrays in, tables and arrays out."""

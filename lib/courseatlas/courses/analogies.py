@@ -6,17 +6,16 @@ import numpy as np
 import pandas as pd
 
 from courseatlas.courses.space import Space
-from courseatlas.courses.validation import ranks
-from courseatlas.intervals import bootstrap
+from courseatlas.intervals import Estimate, bootstrap
+from courseatlas.thresholds import ANALOGY_KINDS
 
-KINDS = ["sequence", "rigor", "honors", "online", "topical"]
 TERMS = ["a", "b", "c", "expected"]
 MOST_PAIRS = 40
 
 
 def choose_pairs(relations: pd.DataFrame, most: int = MOST_PAIRS, seed: int = 0) -> pd.DataFrame:
     """The distinct pairs of each kind, `most` drawn at random if there are more. Quadruples are all kept."""
-    pairs = relations[relations.kind.isin(KINDS) & (relations.course_a != relations.course_b)]
+    pairs = relations[relations.kind.isin(ANALOGY_KINDS) & (relations.course_a != relations.course_b)]
     pairs = pairs.assign(group=pairs.group.where(pairs.kind == "topical", "")).astype(str)
     pairs = pairs[(pairs.kind != "topical") | (pairs.group != "")]
     key = ["kind", "group", "course_a", "course_b"]
@@ -32,7 +31,7 @@ def make_equations(pairs: pd.DataFrame) -> pd.DataFrame:
     `one` and `other` number the two pairs; a quadruple was stated as a whole, so it has one number.
     """
     rows = []
-    for kind in KINDS:
+    for kind in ANALOGY_KINDS:
         for _, group in pairs[pairs.kind == kind].groupby("group"):
             numbers = [group.index[0]] * len(group) if kind == "topical" else group.index
             listed = zip(numbers, group.course_a, group.course_b, strict=True)
@@ -47,10 +46,10 @@ def solve(space: Space, equations: pd.DataFrame, offset: float = 1) -> np.ndarra
     """The expected course's rank near c + offset * (b - a), leaving out the three given courses."""
     a, b, c, expected = (space.rows(equations[term]) for term in TERMS)
     queries = space.unit[c] + offset * (space.unit[b] - space.unit[a])
-    return ranks(space, queries, expected, np.column_stack([a, b, c]))
+    return space.ranks(queries, expected, np.column_stack([a, b, c]))
 
 
-def over_pairs(equations: pd.DataFrame, values: pd.Series, seed: int = 0) -> tuple[float, float, float]:
+def over_pairs(equations: pd.DataFrame, values: pd.Series, seed: int = 0) -> Estimate:
     """The mean of a value per equation, with an interval from resampling the pairs behind the equations."""
     couples = values.astype(float).groupby([equations.one, equations.other]).mean()
     numbers, pairs = pd.factorize(couples.index.to_frame().to_numpy().ravel())

@@ -37,28 +37,43 @@ def closeness(window: int, kept: float = 1) -> np.ndarray:
     return 1 - between / window
 
 
+def term_edges(rows: pd.DataFrame) -> np.ndarray:
+    """The row at which each block starts, and then the end. A block is one student's term."""
+    changes = (np.diff(rows.student.to_numpy()) != 0) | (np.diff(rows.term.to_numpy()) != 0)
+    return np.flatnonzero(np.r_[True, changes, True]).astype(np.int32)
+
+
+def block_weights(edges: np.ndarray, student: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
+    """Earlier block by later block: the weight of a pair with one course in each.
+
+    Over all shuffles, every such pair is equally close, so each gets an equal share of the blocks' total.
+    """
+    start, end, size = edges[:-1], edges[1:], np.diff(edges)
+    blocks = len(start)
+    # total[n] is the weight of all pairs among n courses in a row.
+    total = np.r_[0, 0, np.pad(weights, (0, 2 * size.max())).cumsum().cumsum()].astype(np.float32)
+    first = np.arange(blocks, dtype=np.int32)
+    links = [(total[size] / np.maximum(size * (size - 1), 1), first, first)]
+    for lag in range(1, len(weights) + 1):
+        first = first[first + lag < blocks]
+        same_student = student[first] == student[first + lag]
+        in_window = start[first + lag] - end[first] < len(weights)
+        first = first[same_student & in_window]
+        second = first + lag
+        m, n, gap = size[first], size[second], start[second] - end[first]
+        across = total[m + gap + n] - total[m + gap] - total[gap + n] + total[gap]
+        links.append((across / (m * n), first, second))
+    weight, earlier, later = map(np.concatenate, zip(*links, strict=True))
+    return sparse.csr_array((weight.astype(np.float32), (earlier, later)), (blocks, blocks))
+
+
 def count_part(rows: pd.DataFrame, weights: np.ndarray) -> sparse.csr_array:
     """Earlier course by later course; a pair within one term is split between its two orders."""
-    student, term, course = rows.student.to_numpy(), rows.term.to_numpy(), rows.course.cat
-    # A block is one student's term. Over all shuffles, any two courses of two blocks are equally close.
-    start = np.flatnonzero(np.r_[True, (np.diff(student) != 0) | (np.diff(term) != 0)]).astype(np.int32)
-    edges = np.r_[start, np.int32(len(rows))]
-    end, size, owner = edges[1:], np.diff(edges), student[start]
-    # run[n] is the weight of all pairs among n courses in a row.
-    run = np.r_[0, 0, np.pad(weights, (0, 2 * size.max())).cumsum().cumsum()].astype(np.float32)
-    first = np.arange(len(start), dtype=np.int32)
-    links = [(run[size] / np.maximum(size * (size - 1), 1), first, first)]
-    for lag in range(1, len(weights) + 1):
-        first = first[first + lag < len(start)]
-        first = first[(owner[first] == owner[first + lag]) & (start[first + lag] - end[first] < len(weights))]
-        m, n, gap = size[first], size[first + lag], start[first + lag] - end[first]
-        across = run[m + gap + n] - run[m + gap] - run[gap + n] + run[gap]
-        links.append((across / (m * n), first, first + lag))
-    weight, earlier, later = map(np.concatenate, zip(*links, strict=True))
-    near = sparse.csr_array((weight.astype(np.float32), (earlier, later)), (len(start), len(start)))
-    shape = len(start), len(course.categories)
-    blocks = sparse.csr_array((np.ones(len(rows), np.float32), course.codes.to_numpy(np.int32), edges), shape)
-    return blocks.T.tocsr() @ (near @ blocks)
+    edges, course = term_edges(rows), rows.course.cat
+    near = block_weights(edges, rows.student.to_numpy()[edges[:-1]], weights)
+    shape = len(edges) - 1, len(course.categories)
+    taken = sparse.csr_array((np.ones(len(rows), np.float32), course.codes.to_numpy(np.int32), edges), shape)
+    return taken.T.tocsr() @ (near @ taken)
 
 
 def count_pairs(enrollments: pd.DataFrame, window: int, sample: float, workers: int = 1) -> sparse.csr_array:

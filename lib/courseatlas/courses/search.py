@@ -12,7 +12,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from courseatlas import AtlasError
+from courseatlas.cluster import connect
 from courseatlas.courses.embedding import Recipe, train
 from courseatlas.courses.sequences import collapse
 from courseatlas.courses.space import Space
@@ -105,15 +105,9 @@ def on_this_machine(trials: list[Trial], data: tuple) -> Iterator[tuple[Trial, p
 
 
 def on_cluster(trials: list[Trial], data: tuple, scheduler: str) -> Iterator[tuple[Trial, pd.DataFrame]]:
-    try:
-        from distributed import Client, as_completed
+    with connect(scheduler) as client, warnings.catch_warnings(action="ignore", category=UserWarning):
+        from distributed import as_completed
 
-        client = Client(scheduler, set_as_default=False)
-    except ImportError:
-        raise AtlasError('The scheduler setting needs Dask: pip install ".[cluster]".') from None
-    except OSError:
-        raise AtlasError(f"scheduler: no Dask scheduler answers at {scheduler}.") from None
-    with client, warnings.catch_warnings(action="ignore", category=UserWarning):
         # A task, not scattered data: the scheduler can then make it again if its worker dies.
         shared = client.submit(lambda: data, pure=False)
         futures = [client.submit(score_trial, trial, shared, pure=False) for trial in trials]
@@ -124,22 +118,22 @@ def search(
     trials: list[Trial],
     enrollments: pd.DataFrame,
     sets: pd.DataFrame,
-    shelf: Any,
+    finished: Any,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[Trial, pd.DataFrame]:
-    """Each trial's scores per set. `shelf` is like a dict; a trial found there is not fitted again."""
+    """Each trial's scores per set. `finished` is like a dict; a trial found there is not fitted again."""
     data = enrollments, sets
     content = [pd.util.hash_pandas_object(table, index=False).sum() for table in data]
     keys = {trial: repr((trial, content)) for trial in trials}
-    pending = [trial for trial, key in keys.items() if shelf.get(key) is None]
+    pending = [trial for trial, key in keys.items() if finished.get(key) is None]
     pending.sort(key=lambda trial: trial.recipe.trainer != "gensim")  # the slow ones first
     progress(0, len(keys))
     fitted = on_cluster(pending, data, scheduler) if scheduler and pending else on_this_machine(pending, data)
     for done, (trial, scores) in enumerate(fitted, len(keys) - len(pending) + 1):
-        shelf[keys[trial]] = scores
+        finished[keys[trial]] = scores
         progress(done, len(keys))
-    return {trial: shelf.get(key) for trial, key in keys.items()}
+    return {trial: finished.get(key) for trial, key in keys.items()}
 
 
 def leaderboard(scores: dict[Trial, pd.DataFrame], judges: pd.Index) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import sparse
 
+from courseatlas.courses.adam import Adam
 from courseatlas.courses.counts import T, in_parts
 
 BLOCK = 256  # rows of a courses-by-courses matrix held at a time
@@ -37,7 +38,8 @@ def factorize(matrix: sparse.csr_array, size: int, shift: float = 0, workers: in
         exact = thin.astype(float)
         power, directions = (part[..., ::-1] for part in np.linalg.eigh(exact.T @ exact))
         alive = power > 1e-12 * power[0]
-        return np.sqrt(np.where(alive, power, 1)), directions * alive
+        signs = np.where(directions.sum(axis=0) < 0, -1, 1)  # LAPACK's vary between processors
+        return np.sqrt(np.where(alive, power, 1)), directions * signs * alive
 
     def turned(thin: np.ndarray, by: np.ndarray) -> np.ndarray:
         return thin @ by.astype(np.float32)
@@ -98,13 +100,9 @@ def fit(
     np.log1p(start.data, out=start.data)
     factors = factorize(start, size, -np.log(draws.sum()), workers)
     del start  # as large as the counts
-    means = [np.zeros_like(factor) for factor in factors]
-    powers = [np.zeros((len(factor), 1), np.float32) for factor in factors]
-    for step in range(1, steps + 1):
+    optimizers = [Adam(0.5, 0.9, shared=1, epsilon=1e-9) for _ in factors]
+    for _ in range(steps):
         slopes = gradients(pairs, draws, factors[0], factors[1], workers)
-        for factor, mean, power, slope in zip(factors, means, powers, slopes, strict=True):
-            mean += 0.5 * (slope - mean)
-            # One scale per course, not per coordinate, so that the choice of axes does not matter.
-            power += 0.1 * (np.square(slope).sum(axis=1, keepdims=True) - power)
-            factor -= mean * (STEP / (1 - 0.5**step) / (np.sqrt(power / (1 - 0.9**step)) + 1e-9))
+        for factor, adam, slope in zip(factors, optimizers, slopes, strict=True):
+            factor -= adam.step(slope, STEP)
     return factors

@@ -5,9 +5,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from courseatlas.courses.space import Space, unit
-
-KINDS = ["cross_listed", "equivalent"]
+from courseatlas.courses.space import Space
+from courseatlas.thresholds import TWIN_KINDS
 
 
 def components(pairs: pd.DataFrame) -> pd.Series:
@@ -19,38 +18,33 @@ def components(pairs: pd.DataFrame) -> pd.Series:
 
 def validation_sets(relations: pd.DataFrame, seed: int, test_share: float = 0.2) -> pd.DataFrame:
     """Rows of set, kind, split and course. Sets that share a course fall on the same side of the split."""
-    pairs = relations[relations.kind.isin(KINDS) & (relations.course_a != relations.course_b)]
+    pairs = relations[relations.kind.isin(TWIN_KINDS) & (relations.course_a != relations.course_b)]
     group = components(pairs)
     test = np.random.default_rng(seed).permutation(group.nunique()) < round(test_share * group.nunique())
-    closed = {kind: components(pairs[pairs.kind == kind]) for kind in KINDS}
+    closed = {kind: components(pairs[pairs.kind == kind]) for kind in TWIN_KINDS}
     sets = pd.concat(closed, names=["kind"]).rename("set").reset_index()
     sets["set"] = sets.groupby(["kind", "set"]).ngroup()
     sets["split"] = np.where(test[group[sets.course].to_numpy()], "test", "validation")
     return sets[["set", "kind", "split", "course"]].sort_values(["set", "course"], ignore_index=True)
 
 
-def ranks(space: Space, queries: np.ndarray, targets: np.ndarray, exclude: np.ndarray) -> np.ndarray:
-    """Each target row's place among the cosine neighbors of its query vector, leaving out the excluded rows.
+def families(courses: pd.DataFrame, sets: pd.DataFrame) -> np.ndarray:
+    """A number per course, shared by its twins: those in a validation set or under one listing with it."""
+    keys = pd.concat([sets.set_index("course").set.map("set {}".format), "listing " + courses.listing])
+    links = pd.DataFrame({"course_a": "course " + keys.index, "course_b": keys.to_numpy()})
+    return components(links)["course " + courses.index].to_numpy()
 
-    1 is nearest. Ties count against the target, so a space with no structure cannot score well.
-    """
-    places = np.empty(len(queries), int)
-    for start in range(0, len(queries), 1000):
-        part = slice(start, start + 1000)
-        cosines = unit(queries[part]) @ space.unit.T
-        row = np.arange(len(cosines))
-        target = cosines[row, targets[part]]
-        cosines[row[:, None], exclude[part]] = -np.inf
-        cosines[row, targets[part]] = np.inf
-        places[part] = (cosines >= target[:, None] - 1e-6).sum(axis=1)
-    return places
+
+def ordered_pairs(sets: pd.DataFrame) -> pd.DataFrame:
+    """A row for each course of a set with each other, `course_b`."""
+    return sets.merge(sets[["set", "course"]], on="set", suffixes=("", "_b")).query("course != course_b")
 
 
 def score_sets(space: Space, sets: pd.DataFrame) -> pd.DataFrame:
     """Per set, over its ordered pairs: the median rank (Algorithm S1), mean reciprocal rank and recall at 10."""
-    pairs = sets.merge(sets[["set", "course"]], on="set", suffixes=("", "_b")).query("course != course_b")
+    pairs = ordered_pairs(sets)
     a, b = space.rows(pairs.course), space.rows(pairs.course_b)
-    rank = ranks(space, space.vectors[a], b, a[:, None])
+    rank = space.ranks(space.vectors[a], b, a[:, None])
     by_set = pairs.assign(rank=rank, mrr=1 / rank, recall=rank <= 10).groupby(["set", "kind", "split"])
     return by_set.agg({"rank": "median", "mrr": "mean", "recall": "mean"}).reset_index(["kind", "split"])
 
@@ -67,13 +61,3 @@ def held_out_sets(enrollments: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, p
     pairs = pairs.assign(set=number, kind="held_out", split=np.where(number % 5 == 0, "test", "validation"))
     sets = pairs.melt(["set", "kind", "split"], ["course", "course_b"], value_name="member")
     return enrollments[~held], sets[["set", "kind", "split"]].assign(course=sets.member.astype(str))
-
-
-def neighbors(space: Space) -> np.ndarray:
-    """The row of each course's nearest course."""
-    found = []
-    for start in range(0, len(space.courses), 1000):
-        cosines = space.unit[start : start + 1000] @ space.unit.T
-        np.fill_diagonal(cosines[:, start:], -np.inf)
-        found.append(cosines.argmax(axis=1))
-    return np.concatenate(found)

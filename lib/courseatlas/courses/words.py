@@ -16,17 +16,8 @@ import stopwordsiso
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
-from courseatlas import AtlasError
+from courseatlas.languages import CODES, STEMMED
 
-CODES = dict(
-    re.findall(
-        r"(\w+):(\w+)",
-        """arabic:ar armenian:hy basque:eu catalan:ca chinese:zh czech:cs danish:da dutch:nl english:en
-        esperanto:eo estonian:et finnish:fi french:fr german:de greek:el hindi:hi hungarian:hu indonesian:id
-        irish:ga italian:it japanese:ja korean:ko lithuanian:lt norwegian:no persian:fa polish:pl
-        portuguese:pt romanian:ro russian:ru sesotho:st spanish:es swedish:sv thai:th turkish:tr ukrainian:uk""",
-    )
-)
 UNSPACED = "\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff"  # Thai, kana, Han
 MARKS = "\u0300-\u036f\u05b0-\u05c7\u064b-\u065f\u0900-\u0963\u0971-\u0dff"  # vowel signs, which \w lacks
 # One character of a script without spaces, or a word, or any other sign, which ends a phrase.
@@ -49,12 +40,7 @@ class Bags:
 
 @cache
 def stemmer(language: str) -> Callable[[str], str]:
-    if language in snowballstemmer.algorithms():
-        return cache(snowballstemmer.stemmer(language).stemWord)
-    if language in CODES:
-        return str
-    known = ", ".join(sorted({*CODES, *snowballstemmer.algorithms()}))
-    raise AtlasError(f"The setting language is {language!r}. Choose one of: {known}.")
+    return cache(snowballstemmer.stemmer(language).stemWord) if language in STEMMED else str
 
 
 def stop_words(language: str) -> set[str]:

@@ -8,10 +8,21 @@ from pathlib import Path
 import pandas as pd
 
 from courseatlas import AtlasError
+from courseatlas.cluster import connect
 from courseatlas.inputs.cleaning import clean, renumber
 from courseatlas.inputs.examples import locate
 from courseatlas.inputs.institution import Institution
 from courseatlas.inputs.values import FIRST_DATE
+from courseatlas.thresholds import (
+    ALERT_LEARNERS,
+    ANALOGY_KINDS,
+    DESCRIPTIONS,
+    FIRST_ALERT_WEEK,
+    TREE_LEARNERS,
+    TWIN_KINDS,
+)
+
+Forecast = tuple[str, object, str]  # a section, whether it will run, and what it needs
 
 
 def some(names: Iterable[str], most: int = 6) -> str:
@@ -124,64 +135,59 @@ def offerings(data: Institution, table: pd.DataFrame) -> Iterator[str]:
                 yield f"  learners on the roster but not in {source}: {sides['right_only']:,}"
 
 
+def course_sections(data: Institution, kept: pd.DataFrame | None) -> Iterator[Forecast]:
+    courses = pd.Index([]) if kept is None else kept["course"].cat.categories
+    yield "01, 02, 04, 05, 09 vectors, subjects, the map and its uses", len(courses), "enrollments"
+    kinds = pd.Series(dtype=int)
+    if (relations := data.relations) is not None:
+        usable = relations["course_a"].isin(courses) & relations["course_b"].isin(courses)
+        kinds = relations["kind"][usable].value_counts()
+    yield (
+        "02 validation on related courses",
+        kinds.filter(TWIN_KINDS).sum(),
+        "cross_listed or equivalent relations",
+    )
+    yield (
+        "03 analogies",
+        kinds.filter(ANALOGY_KINDS).max() >= 2,
+        f"two relations of a kind: {some(ANALOGY_KINDS)}",
+    )
+    catalog = pd.DataFrame(columns=["description", "level"]) if data.catalog is None else data.catalog
+    distinct = catalog[catalog.index.isin(courses)].replace("", None).nunique()
+    yield "05 the effect of level", distinct["level"] >= 2, "a catalog with levels"
+    yield (
+        "06 words for vectors",
+        distinct["description"] >= DESCRIPTIONS,
+        f"descriptions of {DESCRIPTIONS} courses",
+    )
+    yield "09 course loads", kept is not None and "major" in kept, "a major column"
+
+
+def learner_sections(data: Institution) -> Iterator[Forecast]:
+    yield "07 activity and its n-grams", data.has_events, "events"
+    rarer, in_turn = pd.Series(dtype=int), False
+    if data.has_events and data.roster is not None and data.offerings is not None:
+        outcomes = data.roster.dropna(subset="at_risk").groupby("offering")["at_risk"]
+        rarer = outcomes.agg(lambda risks: min(risks.sum(), (~risks).sum()))
+        dates = data.offerings.loc[rarer.index[rarer >= ALERT_LEARNERS]]
+        in_turn = len(dates) > 1 and dates["end"].min() < dates["start"].max() + pd.Timedelta(
+            weeks=FIRST_ALERT_WEEK
+        )
+    large, each = (rarer >= TREE_LEARNERS).sum(), "learners of each outcome"
+    yield "07 the tree", large, f"events, and an offering with {TREE_LEARNERS} {each}"
+    yield "07 transfer", large > 1, f"events, and two offerings with {TREE_LEARNERS} {each}"
+    yield (
+        "08 early alerts",
+        in_turn,
+        f"events, and two offerings dated one after the other, with {ALERT_LEARNERS} {each}",
+    )
+    yield "08 errors by group", in_turn and data.settings.audit_groups, "early alerts and audit_groups"
+
+
 def chapters(data: Institution, kept: pd.DataFrame | None) -> Iterator[str]:
     """A guide only: each chapter decides for itself, and says so in the book."""
-    courses = pd.Index([]) if kept is None else kept["course"].cat.categories
-    catalog = pd.DataFrame(columns=["description", "level"]) if data.catalog is None else data.catalog
-    catalog = catalog[catalog.index.isin(courses)].replace("", None)
-    relations = (
-        data.relations
-        if data.relations is not None
-        else pd.DataFrame(columns=["kind", "course_a", "course_b"])
-    )
-    kinds = relations["kind"][
-        relations["course_a"].isin(courses) & relations["course_b"].isin(courses)
-    ].value_counts()
-    known = (
-        pd.DataFrame(columns=["offering", "at_risk"])
-        if data.roster is None
-        else data.roster.dropna(subset="at_risk")
-    )
-    rarer = (
-        known.groupby("offering")["at_risk"].agg(lambda risks: min(risks.sum(), (~risks).sum()))
-        * data.has_events
-    )
-    dates = (
-        pd.DataFrame(columns=["start", "end"])
-        if data.offerings is None
-        else data.offerings.loc[rarer.index[rarer >= 25]]
-    )
-    in_turn = len(dates) > 1 and dates["end"].min() < dates["start"].max() + pd.Timedelta(days=14)
-    sections = [
-        ("01, 02, 04, 05, 09 vectors, subjects, the map and its uses", len(courses), "enrollments"),
-        (
-            "02 validation on related courses",
-            kinds.filter(["cross_listed", "equivalent"]).sum(),
-            "cross_listed or equivalent relations",
-        ),
-        (
-            "03 analogies",
-            kinds.filter(["sequence", "honors", "online", "rigor", "topical"]).max() >= 2,
-            "two sequence, honors, online, rigor or topical relations",
-        ),
-        ("05 the effect of level", catalog["level"].nunique() >= 2, "a catalog with levels"),
-        ("06 words for vectors", catalog["description"].nunique() >= 20, "descriptions of 20 courses"),
-        ("07 activity and its n-grams", data.has_events, "events"),
-        ("07 the tree", (rarer >= 60).any(), "events, and an offering with 60 learners of each outcome"),
-        (
-            "07 transfer",
-            (rarer >= 60).sum() > 1,
-            "events, and two offerings with 60 learners of each outcome",
-        ),
-        (
-            "08 early alerts",
-            in_turn,
-            "events, and two offerings dated one after the other, with 25 learners of each outcome",
-        ),
-        ("08 errors by group", in_turn and data.settings.audit_groups, "early alerts and audit_groups"),
-        ("09 course loads", kept is not None and "major" in kept, "a major column"),
-    ]
-    for name, ready, needs in sections:
+    sections = [*course_sections(data, kept), *learner_sections(data)]
+    for name, ready, needs in sorted(sections, key=lambda section: section[0][:2]):
         yield f"  {name}: " + ("will run" if ready else f"skipped; needs {needs}")
 
 
@@ -196,6 +202,11 @@ def check(institution: str) -> tuple[str, list[str]]:
             try:
                 kept, losses = clean(data.enrollments, data.catalog, settings.rules)
                 lines += ["", "Enrollments", *enrollments(data, data.enrollments, kept, losses)]
+            except AtlasError as error:
+                problems.append(str(error))
+        if settings.scheduler:
+            try:
+                connect(settings.scheduler).close()
             except AtlasError as error:
                 problems.append(str(error))
         if data.offerings is not None:

@@ -2,45 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field
 
 from courseatlas import AtlasError
+from courseatlas.inputs.settings import Rules
 
 FEWEST_COURSES, MOST_COURSES = 10, 25_000
 SIDE_SECTIONS = ["lab", "laboratory", "discussion", "dis", "recitation", "rec", "tutorial", "tut"]
-
-
-class Rules(BaseModel):
-    """Lists ignore letter case, and so do patterns."""
-
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-    drop_statuses: list[str] = [
-        *("dropped", "drop", "d", "dd", "dw", "cancelled", "withdrawn"),
-        *("waitlisted", "wait-listed", "waitlist", "waiting", "w", "wl"),
-    ]
-    drop_grades: list[str] = ["TR"]
-    first_term: str | None = None
-    last_term: str | None = None
-    aliases: dict[str, str] = {}
-    exclude_courses: re.Pattern[str] = re.compile(r"^(?:TRANSFER|XFER)\b|\b\d(?:XX+|--)$")
-    non_lecture_kinds: list[str] = [
-        *("independent study", "ind", "thesis", "the", "ths", "dissertation"),
-        *("research", "rsc", "internship", "int"),
-    ]
-    non_lecture_titles: re.Pattern[str] = re.compile(
-        r"^(?:independent|directed|individual|supervised) (?:stud|research|reading)"
-        r"|^(?:senior |honors |master's )*(?:thesis|dissertation)\b"
-    )
-    special_topics: re.Pattern[str] = re.compile(r"^(?:special|selected) topics")
-    repeats: Literal["first", "all"] = "first"
-    # gensim silently cuts a sequence at 10,000 items.
-    max_courses: int = Field(200, ge=2, le=10_000)
-    min_students: int = Field(20, ge=1)
 
 
 def among(rows: pd.DataFrame, column: str, values: Iterable[str]) -> np.ndarray:
@@ -84,6 +54,8 @@ def outside_terms(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.Dat
             raise AtlasError(
                 f"rules: no term is called {term!r}; they run from {terms[0]!r} to {terms[-1]!r}."
             )
+    if terms.get_loc(first) > terms.get_loc(last):
+        raise AtlasError(f"rules: first_term {first!r} comes after last_term {last!r}.")
     return rows[rows.term.isin(terms[terms.get_loc(first) : terms.get_loc(last) + 1])]
 
 
@@ -151,8 +123,6 @@ def renumber(courses: pd.Series, aliases: dict[str, str]) -> pd.Series:
     for old, new in aliases.items():
         for _ in aliases:
             new = aliases.get(new, new)
-        if new in aliases:
-            raise AtlasError(f"rules.aliases: {old!r} is renumbered in a circle.")
         today[old] = new
     return courses.map(lambda course: today.get(course, course)).astype("category") if today else courses
 

@@ -1,6 +1,5 @@
 """`courseatlas init`: recognise a user's files, and draft their settings with every guess marked."""
 
-import os
 import re
 from collections import Counter
 from contextlib import suppress
@@ -12,10 +11,10 @@ import pandas as pd
 import yaml
 
 from courseatlas import AtlasError
-from courseatlas.inputs.cleaning import Rules
+from courseatlas.inputs.examples import relative_path
 from courseatlas.inputs.files import open_grid, plain, reading, sheet_names
 from courseatlas.inputs.formats import FORMATS
-from courseatlas.inputs.settings import FIELDS, Source
+from courseatlas.inputs.settings import FIELDS, Rules, Source
 from courseatlas.inputs.tables import DAYS, SLOT, TableFile
 from courseatlas.inputs.terms import order_terms
 from courseatlas.inputs.values import Unreadable, date_order, days, numbers
@@ -31,7 +30,7 @@ KNOWN = {
 KNOWN |= {plain(name) for log in FORMATS.values() for name in log.signature}
 AT_RISK = re.compile(r"(?i)fail|withdr|drop|incomplete|not? (pass|credit)|^(D[+-]?|F|W|WF|NP|NC|U)$")
 DROPPED = re.compile(r"(?i)drop|wait|cancel|withdr|unregist")
-RULES, ANY = Rules.model_validate({}), Source(file=["any"])
+RULES, ANY = Rules(), Source(file=["any"])
 REVIEW = "# REVIEW:"
 
 
@@ -184,7 +183,7 @@ def draft_settings(files: list[Path], out: Path) -> str:
     for path in dict.fromkeys(files):
         if not path.is_file():
             raise AtlasError(f"{path} is not a file.")
-        name = Path(os.path.relpath(path.resolve(), out.resolve().parent)).as_posix()
+        name = relative_path(path.resolve(), out.resolve().parent)
         with reading(path):
             for sheet in sheet_names(path):
                 grid = open_grid(

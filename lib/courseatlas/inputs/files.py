@@ -21,7 +21,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
-from courseatlas import AtlasError
+from courseatlas import DISK_FULL, AtlasError
 from courseatlas.inputs.settings import Source
 
 BATCH_ROWS = 500_000
@@ -54,7 +54,9 @@ def reading(path: Path) -> Iterator[None]:
         raise AtlasError(f"{path.name}: cannot decode the text; set `encoding:`, such as cp1252.") from None
     except PermissionError:
         raise AtlasError(f"{path.name}: no permission to read it. Is it open in another program?") from None
-    except (OSError, EOFError, zlib.error, csv.Error, pa.ArrowException, CalamineError):
+    except (OSError, EOFError, zlib.error, csv.Error, pa.ArrowException, CalamineError) as error:
+        if DISK_FULL.search(str(error)):  # the parsed copy is written as the file is read
+            raise
         raise AtlasError(f"{path.name} is damaged, or is not CSV, Excel, Parquet or JSON lines.") from None
 
 

@@ -2,6 +2,8 @@
 
 import difflib
 import json
+import os
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -11,43 +13,41 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from courseatlas import AtlasError
-from courseatlas.inputs import log
+from courseatlas import AtlasError, writing_to
+from courseatlas.inputs import events, roster
+from courseatlas.inputs.cache import Cache, code_hash, digest, made_once
 from courseatlas.inputs.examples import locate
 from courseatlas.inputs.files import plain, reading
 from courseatlas.inputs.relations import derive_relations
 from courseatlas.inputs.settings import FIELDS, Settings
-from courseatlas.inputs.store import code_hash, content_hash, digest, made_once
-from courseatlas.inputs.tables import find_files, read_table
+from courseatlas.inputs.tables import find_files, read_table, refuse_rows, with_defaults
 from courseatlas.inputs.terms import order_terms
-from courseatlas.inputs.values import EPOCH, FIRST_DATE
-
-KINDS = ["cross_listed", "equivalent", "sequence", "honors", "online", "rigor", "topical", "prerequisite"]
-MARKING_DAYS = 14
+from courseatlas.thresholds import RELATION_KINDS
 
 
-def refuse(rows: pd.DataFrame, bad: pd.Series, problem: str) -> None:
-    """Name the first bad row by its place, since its cells may identify a person."""
-    if bad.any():
-        more = f" ({bad.sum():,} rows in all)" if bad.sum() > 1 else ""
-        raise AtlasError(f"{rows['place'][bad].iloc[0]}: {problem}{more}.")
-
-
-def distinct(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
-    rows = rows.drop_duplicates(rows.columns.drop("place")).reset_index(drop=True)
-    refuse(rows, rows.duplicated(key), f"an earlier row has the same {' and '.join(key)} but other values")
-    return rows
-
-
-def with_defaults(rows: pd.DataFrame, **defaults: Any) -> pd.DataFrame:
-    return rows.assign(**{name: value for name, value in defaults.items() if name not in rows})
+def misspelled(setting: str, names: list[str], known: Iterable[str]) -> list[str]:
+    """A list that names nothing in the data is wrong, and so is a name that only nearly matches."""
+    known = set(known) - {""}
+    unknown = [name for name in names if name not in known] if known else []
+    problems = []
+    for name in unknown:
+        # fall-2023 is no misspelling of fall-2022.
+        alike = {
+            each.casefold(): each for each in known if re.findall(r"\d+", each) == re.findall(r"\d+", name)
+        }
+        if close := difflib.get_close_matches(name.casefold(), alike, n=1, cutoff=0.85):
+            problems.append(f"{setting}: the data has no {name!r}; did you mean {alike[close[0]]!r}?")
+    if unknown and unknown == names and not problems:
+        problems.append(f"{setting}: the data has no {names[0]!r}. It has {', '.join(sorted(known)[:8])}.")
+    return problems
 
 
 class Institution:
     """Tables load when first used, and are None when absent. `problems` lists what could not be read."""
 
     def __init__(self, settings: Settings, folder: Path, cache: Path) -> None:
-        self.settings, self.cache = settings, Path(cache) / "inputs"
+        self.settings, self.folder, self.cache = settings, folder, Cache(Path(cache) / "inputs")
+        self.files: dict[str, dict[Path, str]] = {}
         self.hashes: dict[str, str] = {}
         self.reports: dict[str, dict[str, Any]] = {}
         self.problems: list[str] = []
@@ -55,7 +55,8 @@ class Institution:
         self.stored: dict[str, Path] = {}
         for table in settings.sources:
             try:
-                self.store(table, folder)
+                with writing_to(self.cache.folder):
+                    self.store(table)
             except AtlasError as error:
                 self.problems += str(error).splitlines()
         self.has_events = "events" in self.stored
@@ -66,37 +67,81 @@ class Institution:
             except AtlasError as error:
                 self.problems += [] if str(error) in self.problems else [str(error)]
                 setattr(self, name, None)
+        self.problems += self.unknown_names()
 
-    def store(self, table: str, folder: Path) -> None:
+    def unknown_names(self) -> list[str]:
+        """Settings that name something which the tables lack."""
+        settings, examples, problems = self.settings, self.settings.examples, []
+        if examples.subjects and self.catalog is not None:
+            subjects = self.catalog["subject"].replace("", None).fillna(self.catalog["department"])
+            problems += misspelled("examples.subjects", examples.subjects, subjects)
+        if examples.courses and self.enrollments is not None:
+            listings = [re.sub(r" #\d+$", "", course) for course in examples.courses]
+            courses = [*self.enrollments["course"].cat.categories, *settings.rules.aliases.values()]
+            problems += misspelled("examples.courses", listings, courses)
+        if self.offerings is not None:
+            problems += misspelled("examples.offerings", examples.offerings, self.offerings.index)
+        if self.has_events:
+            problems += misspelled("ngram_resources", settings.ngram_resources, self.resource_groups.values())
+        return problems
+
+    def hash_files(self, table: str) -> dict[Path, str]:
+        hashes = {}
+        for path in find_files(table, self.settings.sources[table], self.folder):
+            with reading(path):
+                hashes[path] = self.cache.hash(path)
+        return hashes
+
+    def changed_files(self) -> list[str]:
+        """The names of the files that have been edited, added or removed since they were read."""
+        changed = []
+        for table, before in self.files.items():
+            try:
+                now = self.hash_files(table)
+            except AtlasError:
+                now = {path: known for path, known in before.items() if os.access(path, os.R_OK)}
+            changed += [path.name for path in before | now if before.get(path) != now.get(path)]
+        return changed
+
+    def store(self, table: str) -> None:
         source, fields = self.settings.sources[table], self.settings.fields(table)
         zone = source.timezone or self.settings.timezone or ("UTC" if source.format else None)
         source = source.model_copy(update={"timezone": zone})
-        files = find_files(table, source, folder)
+        self.files[table] = self.hash_files(table)
+        files = list(self.files[table])
         contents: dict[str, Path] = {}
-        for path in files:
-            with reading(path):
-                twin = contents.setdefault(content_hash(path, self.cache), path)
+        for path, content in self.files[table].items():
+            twin = contents.setdefault(content, path)
             if twin != path and table == "events" and path.stat().st_size > 1000:
                 raise AtlasError(f"events: {path.name} is a copy of {twin.name}, and would count twice.")
         stems = [path.name for path in files] if source.format or "{file}" in str(source.columns) else []
-        self.hashes[table] = digest(list(contents), stems, source.model_dump(exclude={"file"}), fields)
+        self.hashes[table] = digest([list(contents), stems, source.model_dump(exclude={"file"}), fields])
 
         def make(draft: Path) -> None:
             path = draft / "table.parquet"
             report = read_table(table, fields, source, files, path)
+            if self.hash_files(table) != self.files[table]:
+                raise AtlasError(f"{self.changed_files()[0]} was edited while it was being read. Try again.")
             if table == "events":
-                report["resources"] = log.survey(path)
+                report["resources"] = events.survey(path)
             if "term" in pq.read_schema(path).names:
                 report["terms"] = pq.ParquetFile(path).read(["term"])["term"].unique().to_pylist()
             (draft / "report.json").write_text(json.dumps(report))
 
-        code = code_hash("files", "formats", "institution", "log", "tables", "values")
-        made = made_once(self.cache / f"{table}-{digest(self.hashes[table], code)}", make)
+        code = code_hash("files", "formats", "institution", "events", "tables", "values")
+        made = self.cache.entry(f"{table}-{digest([self.hashes[table], code])}", make)
         self.stored[table] = made / "table.parquet"
         self.reports[table] = json.loads((made / "report.json").read_text())
 
+    def path(self, table: str) -> Path:
+        if not self.stored[table].exists():
+            raise AtlasError(
+                f"{table}: a run with newer files has replaced these. Run the chapter from its top."
+            )
+        return self.stored[table]
+
     def load(self, table: str, columns: list[str] | None = None, file: str = "table.parquet") -> pd.DataFrame:
-        with pq.ParquetFile(self.stored[table].with_name(file)) as stored:
+        with pq.ParquetFile(self.path(table).with_name(file)) as stored:
             return stored.read(columns).to_pandas()
 
     @cached_property
@@ -112,7 +157,7 @@ class Institution:
     def enrollments(self) -> pd.DataFrame | None:
         if "enrollments" not in self.stored or self.term_names is None:
             return None
-        path = self.stored["enrollments"]
+        path = self.path("enrollments")
         rows = pq.ParquetFile(path, read_dictionary=pq.read_schema(path).names).read().to_pandas()
         rows = with_defaults(rows, term=pd.Categorical.from_codes(np.zeros(len(rows), np.int8), [""]))
         for name in rows.columns.drop("term"):
@@ -145,8 +190,8 @@ class Institution:
         if "relations" not in self.stored:
             return None
         rows = with_defaults(self.load("relations"), group="")
-        rows["kind"] = rows["kind"].map(plain).map({plain(kind): kind for kind in KINDS})
-        refuse(rows, rows["kind"].isna(), f"kind must be one of {', '.join(KINDS)}")
+        rows["kind"] = rows["kind"].map(plain).map({plain(kind): kind for kind in RELATION_KINDS})
+        refuse_rows(rows, rows["kind"].isna(), f"kind must be one of {', '.join(RELATION_KINDS)}")
         return rows[["kind", "course_a", "course_b", "group"]].drop_duplicates(ignore_index=True)
 
     @cached_property
@@ -164,120 +209,43 @@ class Institution:
             return None
         rows = self.load("events", file="people.parquet").assign(listed=True)
         if "outcomes" in self.stored:
-            roster = self.load("outcomes", ["offering", "learner"])
-            pairs = pd.Index((roster["offering"] + "\n" + roster["learner"]).unique())
-            listed = {
-                name: pairs.get_indexer(rows["offering"] + "\n" + rows[name]) >= 0
-                for name in ("learner", "alias")
-            }
-            self.learner_column = best = max(listed, key=lambda name: listed[name].sum())
-            rows = rows.assign(learner=rows[best], listed=listed[best])
-            if not rows["listed"].any():
-                ours, theirs = (", ".join(sorted(set(each["offering"]))[:3]) for each in (rows, roster))
-                shared = rows["offering"].isin(roster["offering"]).any()
-                cause = "no learner id" if shared else f"no offering ({ours} against {theirs})"
-                raise AtlasError(
-                    f"events and outcomes have {cause} in common. Map the same ids with `columns:`."
-                )
+            rows, self.learner_column = roster.match_log(rows, self.load("outcomes", ["offering", "learner"]))
         return rows
 
     @cached_property
     def offerings(self) -> pd.DataFrame | None:
         files = {"events": "people.parquet", "outcomes": "table.parquet", "submissions": "table.parquet"}
-        named = {
-            name
-            for table in files.keys() & self.stored
-            for name in self.load(table, ["offering"], files[table])["offering"].unique()
-        }
-        rows = pd.DataFrame({"offering": pd.Series(dtype="str"), "place": ""})
-        if "offerings" in self.stored:
-            rows = distinct(self.load("offerings"), ["offering"])
-            if named and named.isdisjoint(rows["offering"]):
-                raise AtlasError(
-                    f"offerings: no row names an offering of the other tables, such as {min(named)!r}."
-                )
-        elif not named:
-            return None
-        rows = with_defaults(rows, course="", start=np.nan, end=np.nan)
-        refuse(rows, rows["end"] < rows["start"], "the offering ends before it starts")
-        rows = rows.set_index("offering").drop(columns="place")
-        rows = rows.reindex(pd.Index(list(dict.fromkeys([*rows.index, *sorted(named)])), name="offering"))
-        rows["course"] = rows["course"].astype("str").replace("", None).fillna(rows.index.to_series())
-        if self.people is not None:  # with no start given, day 0 is the first visit of anyone on the roster
-            dated = self.people[self.people["first"] > FIRST_DATE]
-            for visitors in (dated[dated["listed"]], dated):
-                rows["start"] = rows["start"].fillna(visitors.groupby("offering")["first"].min())
-        for name in ("start", "end"):  # a system's "open-ended", such as 9999-12-31, is no date
-            rows[name] = pd.to_datetime((rows[name] - EPOCH).where(lambda days: days < 80_000), unit="D")
-        return rows
+        named = set()
+        for table in files.keys() & self.stored:
+            named |= set(self.load(table, ["offering"], files[table])["offering"].unique())
+        given = self.load("offerings") if "offerings" in self.stored else None
+        return roster.offerings(given, named, self.people) if named or given is not None else None
 
     @cached_property
     def starts(self) -> pd.Series:
-        """Each offering's day 0, as an ordinal."""
-        starts = pd.Series(dtype="datetime64[s]") if self.offerings is None else self.offerings["start"]
-        return (starts - pd.Timestamp(0)).dt.days + EPOCH
-
-    def in_course_days(self, rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-        start = rows["offering"].map(self.starts)
-        for name in columns:
-            dated = rows[name] > FIRST_DATE
-            if not self.problems:
-                refuse(
-                    rows,
-                    dated & start.isna(),
-                    f"{name} is a date, so `offerings:` must give the offering's start",
-                )
-            rows[name] = rows[name].mask(dated, rows[name] - start)
-        return rows
+        return roster.starts(self.offerings)
 
     @cached_property
     def roster(self) -> pd.DataFrame | None:
-        target = self.settings.target
-        if "outcomes" not in self.stored or target is None:
+        if "outcomes" not in self.stored or self.settings.target is None:
             return None
-        rows = distinct(self.load("outcomes"), ["offering", "learner"])
-        needed = "outcome" if target.at_risk else "grade"
-        if needed not in rows:
-            raise AtlasError(f"outcomes: this `target:` needs the column {needed!r}.")
-        rows = with_defaults(rows, grade=np.nan, outcome="", joined=np.nan, left=np.nan)
-        outcome, listed = (
-            rows["outcome"].str.lower().str.rstrip("."),
-            {name.lower().rstrip(".") for name in target.at_risk},
-        )
-        if target.at_risk:
-            at_risk, known = (
-                outcome.isin(listed),
-                rows["outcome"] != "",
-            )
-        else:
-            at_risk, known = rows["grade"] < target.grade_below, rows["grade"].notna()
-        rows["at_risk"] = at_risk.astype("boolean").where(known)
-        for name in listed - set(outcome.unique()):
-            if close := difflib.get_close_matches(name, outcome[~at_risk].unique(), cutoff=0.8):
-                raise AtlasError(f"target.at_risk: no outcome is {name!r}; did you mean {close[0]!r}?")
-        # Early withdrawals in a running offering are one class too, and are no fault.
-        if rows["at_risk"].nunique() == 1 and known.groupby(rows["offering"]).mean().max() > 0.5:
-            seen = (
-                sorted(set(rows.loc[known, "outcome"]))[:8]
-                if target.at_risk
-                else [rows["grade"].min(), "to", rows["grade"].max()]
-            )
-            raise AtlasError(
-                f"outcomes: one class only. `target:` marks {'every' if at_risk.any() else 'no'} learner "
-                f"as at risk; the {needed}s are {(', ' if target.at_risk else ' ').join(map(str, seen))}."
-            )
+        rows = roster.with_risk(self.load("outcomes"), self.settings.target)
+        # An earlier problem may be why an offering has no start.
+        rows = roster.in_course_days(rows, ["joined", "left"], self.starts, strict=not self.problems)
         columns = ["offering", "learner", "at_risk", "grade", "outcome", "joined", "left"]
-        return self.in_course_days(rows, ["joined", "left"])[columns + self.settings.audit_groups]
+        return rows[columns + self.settings.audit_groups]
 
     @cached_property
     def submissions(self) -> pd.DataFrame | None:
         if "submissions" not in self.stored:
             return None
-        rows = with_defaults(self.load("submissions"), mark=np.nan, returned=np.nan)
-        rows = self.in_course_days(rows, ["day", "returned"])
-        refuse(rows, rows["returned"] < rows["day"], "the mark is returned before the work is submitted")
-        rows["returned"] = rows["returned"].fillna(rows["day"] + MARKING_DAYS)
-        return rows[["offering", "learner", "assessment", "day", "mark", "returned"]]
+        return roster.submissions(self.load("submissions"), self.starts, strict=not self.problems)
+
+    @cached_property
+    def resource_groups(self) -> dict[str, str]:
+        """The name under which each of the log's resource types counts."""
+        listed = {kind.lower(): group for group, kinds in self.settings.resources.items() for kind in kinds}
+        return {kind: listed.setdefault(kind.lower(), kind) for kind in self.reports["events"]["resources"]}
 
     def events(
         self, offerings: Iterable[str] | None = None, before: int | None = None, items: bool = False
@@ -285,12 +253,11 @@ class Institution:
         """Counts by offering, learner, resource, day and, if asked, item; of some offerings, before some day."""
         if not self.has_events:
             return None
-        listed = {kind.lower(): group for group, kinds in self.settings.resources.items() for kind in kinds}
-        groups = {kind: listed.setdefault(kind.lower(), kind) for kind in self.reports["events"]["resources"]}
-        path, choices = self.stored["events"], (groups, self.learner_column, items)
-        folder = path.with_name(f"sums-{digest(self.starts.to_dict(), choices)}")
-        made_once(folder, lambda draft: log.write_sums(path, draft, self.starts, *choices))
-        return log.read_sums(folder, offerings, before)
+        path, choices = self.path("events"), (self.resource_groups, self.learner_column, items)
+        folder = path.with_name(f"sums-{digest([self.starts.to_dict(), choices])}")
+        with writing_to(self.cache.folder):
+            made_once(folder, lambda draft: events.write_sums(path, draft, self.starts, *choices))
+        return events.read_sums(folder, offerings, before)
 
 
 def open_institution(name_or_path: str, cache: Path) -> Institution:

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from courseatlas import SHIPPED, AtlasError
-from courseatlas.inputs.store import file_hash
+from courseatlas.inputs.cache import file_hash
 
 Fetch = Callable[[str], Path]
 

@@ -7,7 +7,8 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, field_validator
+
+from courseatlas.inputs.settings import Derivation
 
 Relation = tuple[str, str, str, str]  # kind, course_a, course_b, evidence
 
@@ -15,46 +16,6 @@ NUMBER = r"[A-Z]{0,2}\d+[A-Z]{0,3}"
 CODE = re.compile(rf"(\D+?)[ _-]+({NUMBER})|([A-Za-z]+)(\d+[A-Z]{{0,3}})")
 PART = re.compile(r"\b(?:part )?(?:i{1,3}|iv|[1-4]|[abc])\b(?=$|:)")
 CONTINUES = re.compile(r"continuation of|sequel|\bsecond (?:\w+ )?(?:semester|half|part|course|term)", re.I)
-
-
-class Derivation(BaseModel):
-    """The `derive:` settings. Patterns are regular expressions; an empty one turns its rule off."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    enabled: bool = True
-    # The words that open a statement, in any letter case. The courses follow, up to the sentence's end.
-    same_as: str = r"\bsame as\b|\bcross-?listed (?:as|with)\b|\balso (?:listed|offered) as\b"
-    no_credit: str = r"\bcredit (?:is not|will not be|cannot be) given for\b|\breceive no credit for\b"
-    prerequisite: str = r"\bprereq(?:uisite)?(?:s|\(s\))?\s*:"
-    not_required: str = r"recommend|encourag|helpful|desirable|suggested|preferred|\bnot\b|(?<!or )concurrent"
-    # The mark in a course number. Taking it out leaves the plain course's number.
-    honors: str = r"^H|H$"
-    online: str = r"^W"
-    cross_listed: str = r"^C"
-    sequence_letters: str = "ABC"
-    # Titles under which a letter tells topics or sections apart.
-    open_ended: str = (
-        r"topics|seminar|colloqui|workshop|thesis|research|\b(?:special|independent|directed|group) stud"
-    )
-
-    @field_validator(
-        "same_as",
-        "no_credit",
-        "prerequisite",
-        "not_required",
-        "honors",
-        "online",
-        "cross_listed",
-        "open_ended",
-    )
-    @classmethod
-    def _compiles(cls, pattern: str) -> str:
-        try:
-            re.compile(f"(?:{pattern})")  # as it is used, inside a longer pattern
-        except re.error as error:
-            raise ValueError(f"not a regular expression: {error}") from error
-        return pattern
 
 
 class Listing(NamedTuple):

@@ -1,6 +1,10 @@
 """The settings file: what it may say, and its defaults."""
 
 import difflib
+import re
+from collections import Counter
+from datetime import UTC, datetime
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
@@ -17,9 +21,8 @@ from pydantic import (
 )
 
 from courseatlas import AtlasError
-from courseatlas.inputs.cleaning import Rules
 from courseatlas.inputs.formats import FORMATS
-from courseatlas.inputs.relations import Derivation
+from courseatlas.languages import LANGUAGES
 
 # Each table's required fields, then its optional ones. A tuple stands for "one of these".
 FIELDS: dict[str, tuple[list[tuple[str, ...]], list[str]]] = {
@@ -34,6 +37,7 @@ FIELDS: dict[str, tuple[list[tuple[str, ...]], list[str]]] = {
     "submissions": ([("offering",), ("learner",), ("assessment",), ("day",)], ["mark", "returned"]),
     "offerings": ([("offering",)], ["course", "start", "end"]),
 }
+ROSTER_COLUMNS = {"offering", "learner", "outcome", "grade", "joined", "left", "at_risk", "place"}
 
 
 def known_zone(name: str) -> str:
@@ -48,6 +52,50 @@ def known_format(name: str) -> str:
     return name.lower()
 
 
+def known_language(name: str) -> str:
+    if name not in LANGUAGES:
+        close = difflib.get_close_matches(name.lower(), LANGUAGES, n=1)
+        advice = f"did you mean {close[0]!r}?" if close else f"choose one of {', '.join(LANGUAGES)}"
+        raise ValueError(f"{name!r} is not a known language; {advice}")
+    return name
+
+
+def known_encoding(name: str) -> str:
+    try:
+        b"text".decode(name, "ignore")
+    except LookupError:
+        raise ValueError(f"{name!r} is not a text encoding; write one like cp1250 or shift_jis") from None
+    return name
+
+
+def usable_time_format(layout: str) -> str:
+    sample = datetime(2001, 2, 3, 4, 5, 6, tzinfo=UTC)
+    try:
+        read = datetime.strptime(sample.strftime(layout), layout)
+    except (ValueError, re.error):
+        read = None
+    if read is None or (read.month, read.day) != (sample.month, sample.day):
+        raise ValueError(f"{layout!r} does not give a day and a month; write one like '%d/%m/%Y'")
+    return layout
+
+
+def compiles(pattern: str) -> str:
+    try:
+        re.compile(f"(?:{pattern})")  # as it is used, inside a longer pattern
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from error
+    return pattern
+
+
+def without_circles(aliases: dict[str, str]) -> dict[str, str]:
+    try:
+        TopologicalSorter({old: [new] for old, new in aliases.items()}).prepare()
+    except CycleError as error:
+        raise ValueError(f"{error.args[1][0]!r} is renumbered in a circle") from None
+    return aliases
+
+
+Pattern = Annotated[str, AfterValidator(compiles)]
 Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Zone = Annotated[str, AfterValidator(known_zone)]
 
@@ -65,9 +113,9 @@ class Source(Section):
     where: dict[str, Texts] = {}
     where_not: dict[str, Texts] = {}
     format: Annotated[str, AfterValidator(known_format)] | None = None
-    encoding: str | None = None
+    encoding: Annotated[str, AfterValidator(known_encoding)] | None = None
     sheet: str | None = None
-    time_format: str | None = None
+    time_format: Annotated[str, AfterValidator(usable_time_format)] | None = None
     year: str | None = Field(default=None, pattern=r"^\d{4}([-/]\d{2,4})?$")
     timezone: Zone | None = None
     decimal: Literal[".", ","] | None = None
@@ -80,13 +128,62 @@ class Source(Section):
 
 class Target(Section):
     at_risk: Texts = []
-    grade_below: float | None = None
+    grade_below: float | None = Field(default=None, allow_inf_nan=False)
 
     @model_validator(mode="after")
     def one_rule(self) -> Self:
         if bool(self.at_risk) == (self.grade_below is not None):
             raise ValueError("give either at_risk or grade_below")
         return self
+
+
+class Rules(Section):
+    """Lists ignore letter case, and so do patterns."""
+
+    drop_statuses: list[str] = [
+        *("dropped", "drop", "d", "dd", "dw", "cancelled", "withdrawn"),
+        *("waitlisted", "wait-listed", "waitlist", "waiting", "w", "wl"),
+    ]
+    drop_grades: list[str] = ["TR"]
+    first_term: str | None = None
+    last_term: str | None = None
+    aliases: Annotated[dict[str, str], AfterValidator(without_circles)] = {}
+    exclude_courses: re.Pattern[str] = re.compile(r"^(?:TRANSFER|XFER)\b|\b\d(?:XX+|--)$")
+    non_lecture_kinds: list[str] = [
+        *("independent study", "ind", "thesis", "the", "ths", "dissertation"),
+        *("research", "rsc", "internship", "int"),
+    ]
+    non_lecture_titles: re.Pattern[str] = re.compile(
+        r"^(?:independent|directed|individual|supervised) (?:stud|research|reading)"
+        r"|^(?:senior |honors |master's )*(?:thesis|dissertation)\b"
+    )
+    special_topics: re.Pattern[str] = re.compile(r"^(?:special|selected) topics")
+    repeats: Literal["first", "all"] = "first"
+    # gensim silently cuts a sequence at 10,000 items.
+    max_courses: int = Field(default=200, ge=2, le=10_000)
+    min_students: int = Field(default=20, ge=1)
+
+
+class Derivation(Section):
+    """The `derive:` settings. Patterns are regular expressions; an empty one turns its rule off."""
+
+    enabled: bool = True
+    # The words that open a statement, in any letter case. The courses follow, up to the sentence's end.
+    same_as: Pattern = r"\bsame as\b|\bcross-?listed (?:as|with)\b|\balso (?:listed|offered) as\b"
+    no_credit: Pattern = r"\bcredit (?:is not|will not be|cannot be) given for\b|\breceive no credit for\b"
+    prerequisite: Pattern = r"\bprereq(?:uisite)?(?:s|\(s\))?\s*:"
+    not_required: Pattern = (
+        r"recommend|encourag|helpful|desirable|suggested|preferred|\bnot\b|(?<!or )concurrent"
+    )
+    # The mark in a course number. Taking it out leaves the plain course's number.
+    honors: Pattern = r"^H|H$"
+    online: Pattern = r"^W"
+    cross_listed: Pattern = r"^C"
+    sequence_letters: str = "ABC"
+    # Titles under which a letter tells topics or sections apart.
+    open_ended: Pattern = (
+        r"topics|seminar|colloqui|workshop|thesis|research|\b(?:special|independent|directed|group) stud"
+    )
 
 
 class Department(Section):
@@ -113,7 +210,7 @@ class Settings(Section):
     about: str = ""
     simulated: bool = False
     seed: int = Field(default=0, ge=0, lt=2**31)
-    language: str = "english"
+    language: Annotated[str, AfterValidator(known_language)] = "english"
     privacy_threshold: int = Field(default=10, ge=1)
     scheduler: str | None = None
     timezone: Zone | None = None
@@ -130,7 +227,7 @@ class Settings(Section):
     term_is_position: bool = False
     equivalence_from_text: bool = False
     departments: dict[str, Department] = {}
-    rules: Rules = Rules.model_validate({})
+    rules: Rules = Rules()
     derive: Derivation = Derivation()
     examples: Examples = Examples()
     words: Words = Words()
@@ -166,6 +263,13 @@ class Settings(Section):
                 problems.append(f"{table}.format: only the events table has a format")
         types = [name.casefold() for group in self.resources.values() for name in set(group)]
         problems += [f"resources: {name!r} is in two groups" for name in set(types) if types.count(name) > 1]
+        for name in set(self.audit_groups) & ROSTER_COLUMNS:
+            problems.append(
+                f"audit_groups: {name!r} is a field of the roster; map the column to another name"
+            )
+        for setting in ("terms", "audit_groups", "ngram_resources"):
+            counts = Counter(name.casefold() for name in getattr(self, setting))
+            problems += [f"{setting}: {name!r} is listed twice" for name, n in counts.items() if n > 1]
         if self.outcomes and not self.target:
             problems.append("outcomes need a `target:`, such as {at_risk: [Fail]} or {grade_below: 60}")
         if problems:
@@ -195,8 +299,7 @@ def explain(error: Any) -> str:
     """One line for one of pydantic's errors."""
     place = ".".join(map(str, error["loc"]))
     if error["type"] == "extra_forbidden":
-        models: list[type[BaseModel]] = [*Section.__subclasses__(), Rules, Derivation]
-        names = [name for model in models for name in model.model_fields]
+        names = [name for model in Section.__subclasses__() for name in model.model_fields]
         close = [
             name for name in difflib.get_close_matches(error["loc"][-1], names) if name != error["loc"][-1]
         ]

@@ -159,7 +159,7 @@ class Curriculum:
         self.rigor = (rigorous + 0.1) / (rigorous + plain + 1)
 
 
-class Cohort:
+class Students:
     """A batch of students, followed through their semesters."""
 
     def __init__(self, curriculum: Curriculum, size: int) -> None:
@@ -275,8 +275,8 @@ def simulate(
     curriculum = Curriculum(catalog, relations, rng)
     parts = []
     for start in range(0, students, BATCH):
-        cohort = Cohort(curriculum, min(BATCH, students - start))
-        semesters = [cohort.enroll(semester, load) for semester in range(SEMESTERS)]
+        batch = Students(curriculum, min(BATCH, students - start))
+        semesters = [batch.enroll(semester, load) for semester in range(SEMESTERS)]
         parts += [rows.assign(student=rows.student + start) for rows in semesters]
     rows = pd.concat(parts, ignore_index=True)
 

@@ -199,6 +199,25 @@ class TableFile:
             yield pa.table(batch)
 
 
+def refuse_rows(rows: pd.DataFrame, bad: pd.Series, problem: str) -> None:
+    """Name the first bad row by its place, since its cells may identify a person."""
+    if bad.any():
+        more = f" ({bad.sum():,} rows in all)" if bad.sum() > 1 else ""
+        raise AtlasError(f"{rows['place'][bad].iloc[0]}: {problem}{more}.")
+
+
+def distinct(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
+    rows = rows.drop_duplicates(rows.columns.drop("place")).reset_index(drop=True)
+    refuse_rows(
+        rows, rows.duplicated(key), f"an earlier row has the same {' and '.join(key)} but other values"
+    )
+    return rows
+
+
+def with_defaults(rows: pd.DataFrame, **defaults: Any) -> pd.DataFrame:
+    return rows.assign(**{name: value for name, value in defaults.items() if name not in rows})
+
+
 def read_table(
     table: str, fields: list[str], source: Source, files: list[Path], target: Path
 ) -> dict[str, Any]:

@@ -12,10 +12,10 @@ from sklearn.preprocessing import OneHotEncoder
 
 from courseatlas.learners.cohorts import Cohort
 from courseatlas.learners.drift import broken
-from courseatlas.learners.signals import click_signals, coursework
+from courseatlas.learners.features import click_features, coursework
+from courseatlas.thresholds import ALERT_LEARNERS
 
-MOST_KINDS = 30  # rarer courses share one correction
-FEWEST = 25  # learners of each outcome to train on
+MOST_COURSES = 30  # rarer courses share one correction
 
 
 def stack(cohorts: dict[str, Cohort], measure: Callable[[Cohort], pd.DataFrame | pd.Series]) -> pd.DataFrame:
@@ -24,9 +24,9 @@ def stack(cohorts: dict[str, Cohort], measure: Callable[[Cohort], pd.DataFrame |
     return pd.concat(tables, names=["offering", "learner"]).fillna(0)
 
 
-def signals(cohort: Cohort) -> pd.DataFrame:
+def alert_features(cohort: Cohort) -> pd.DataFrame:
     """The model's input, without any resource whose logging has broken."""
-    return click_signals(cohort.without(broken(cohort))).join(coursework(cohort))
+    return click_features(cohort.without(broken(cohort))).join(coursework(cohort))
 
 
 def outcomes(roster: pd.DataFrame) -> pd.Series:
@@ -34,7 +34,7 @@ def outcomes(roster: pd.DataFrame) -> pd.Series:
 
 
 def enough(at_risk: pd.Series) -> bool:
-    return min(at_risk.sum(), (~at_risk).sum()) >= FEWEST
+    return min(at_risk.sum(), (~at_risk).sum()) >= ALERT_LEARNERS
 
 
 def predict_risk(
@@ -48,7 +48,7 @@ def predict_risk(
     past = past[past.index.isin(at_risk.index)]
     columns = sorted(past.columns[past.max() > past.min()])
     kinds = pd.DataFrame({"course": offerings["course"], "month": offerings["start"].dt.month}).astype(str)
-    encoder = OneHotEncoder(handle_unknown="ignore", max_categories=MOST_KINDS, sparse_output=False)
+    encoder = OneHotEncoder(handle_unknown="ignore", max_categories=MOST_COURSES, sparse_output=False)
     encoder.fit(kinds.loc[past.index.get_level_values("offering")])
     is_course = np.char.startswith(encoder.get_feature_names_out().astype(str), "course")
 

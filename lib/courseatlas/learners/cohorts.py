@@ -68,7 +68,7 @@ def finished(roster: pd.DataFrame) -> pd.Index:
     return share.index[share > 0.5]
 
 
-def teachers(offering: str, week: int, roster: pd.DataFrame, offerings: pd.DataFrame) -> list[str]:
+def ended_before(offering: str, week: int, roster: pd.DataFrame, offerings: pd.DataFrame) -> list[str]:
     """The finished offerings that had ended by this week of `offering`. An unknown date rules one out."""
     today = offerings.at[offering, "start"] + pd.Timedelta(weeks=week)
     ends = offerings.loc[finished(roster).drop(offering, errors="ignore"), "end"]

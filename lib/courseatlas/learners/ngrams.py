@@ -1,10 +1,11 @@
-"""The features of Brooks, Thompson and Teasley (2014): 357 for each resource."""
+"""The method of Brooks, Thompson and Teasley (2014): 357 features for each resource, and a tree."""
 
 from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
 
 from courseatlas.learners.cohorts import daily_counts
 
@@ -58,5 +59,16 @@ def ngram_features(
     return pd.DataFrame(np.hstack(blocks, dtype=np.float32), index=learners, columns=names, copy=False)
 
 
-def most_used(events: pd.DataFrame, limit: int) -> list[str]:
-    return list(events.groupby("resource")["count"].sum().nlargest(limit).index)
+def paper_resources(events: pd.DataFrame, named: Sequence[str]) -> list[str]:
+    """The named resources that the log has, or else its three most used."""
+    present = [name for name in named if (events["resource"] == name).any()]
+    return present or list(events.groupby("resource")["count"].sum().nlargest(3).index)
+
+
+def paper_tree(features: pd.DataFrame, at_risk: pd.Series, seed: int = 0) -> DecisionTreeClassifier:
+    """CART in place of J48. A split is pruned unless it saves more bits than it takes to name its feature."""
+    price = np.log2(features.shape[1]) / len(features)
+    tree = DecisionTreeClassifier(
+        criterion="entropy", min_samples_leaf=50, ccp_alpha=price, random_state=seed
+    )
+    return tree.fit(features, at_risk)

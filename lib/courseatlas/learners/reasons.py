@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from courseatlas.learners.cohorts import Cohort
-from courseatlas.learners.signals import active_days, gradebook, idle_days, openings
+from courseatlas.learners.features import active_days, gradebook, idle_days, openings
 
 
 def trailing(values: pd.Series, wording: str, sign: int = 1) -> pd.DataFrame:

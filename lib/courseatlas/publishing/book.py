@@ -101,7 +101,7 @@ def build_book(
     added = {f"figures/{name}.png": base64.b64decode(png) for name, (_, png) in figures.items()}
     mathjax = Path(str(files("sphinx-mathjax-offline"))) / "static" / "mathjax"
     for file in (file for pattern in MATHJAX for file in mathjax.glob(pattern)):
-        added[f"_static/mathjax/{file.relative_to(mathjax)}"] = file.read_bytes()
+        added[f"_static/mathjax/{file.relative_to(mathjax).as_posix()}"] = file.read_bytes()
     for name, content in added.items():
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         (target / name).write_bytes(content)

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from courseatlas.courses.space import Space
+from courseatlas.publishing.colors import PALETTE
 from courseatlas.publishing.maps import islands
-from courseatlas.publishing.style import PALETTE
 
 ASSETS = Path(__file__).with_name("explorer_assets")
 SCRIPTS = ["atlas.js", "search.js", "colors.js", "labels.js", "map.js", "gestures.js", "panel.js", "app.js"]
@@ -20,23 +20,6 @@ FIELDS = ["title", "description", "division", "college", "department", "subject"
 NEIGHBORS = 10
 # Past this many numbers, 16 bits each would make the file too large to mail.
 FINE_NUMBERS = 600_000
-
-
-def neighbors(space: Space) -> tuple[list[list[int]], list[list[float]]]:
-    """Each course's `Space.nearest`, as rows and cosines. The page's rounded vectors could swap near ties."""
-    size = len(space.courses)
-    rows, cosines = [], []
-    for start in range(0, size, 500):
-        for row, scores in enumerate(space.unit[start : start + 500] @ space.unit.T, start):
-            scores[row] = -2
-            best = np.argpartition(-scores, min(NEIGHBORS, size - 1))[: NEIGHBORS + 1]
-            best = best[np.argsort(-scores[best])]
-            if (np.diff(scores[best]) > -2e-6).any():  # So close that the order of summing decides.
-                best = space.rows(space.nearest(space.courses[row], NEIGHBORS).index)
-            best = best[: min(NEIGHBORS, size - 1)]
-            rows.append(best.tolist())
-            cosines.append([round(cosine, 2) for cosine in scores[best].tolist()])
-    return rows, cosines
 
 
 def anchors(points: pd.DataFrame, labels: pd.Series) -> list[tuple[str, int]]:
@@ -72,7 +55,7 @@ def explorer_page(
     """The page for the courses of `space`. A count of students below `threshold` is left out of the file."""
     courses, points = courses.loc[space.courses], points.loc[space.courses]
     words = {} if topics is None else topics.groupby("course", observed=True)["word"].agg(list).to_dict()
-    nearest, cosines = neighbors(space)
+    nearest, cosines = space.neighbors(NEIGHBORS)  # the page's rounded vectors could swap near ties
     data = {
         "code": space.courses.tolist(),
         **{field: courses[field].tolist() for field in FIELDS},
@@ -83,8 +66,8 @@ def explorer_page(
         "islands": {f"{field}s": anchors(points, courses[field]) for field in ("division", "subject")},
         "palette": PALETTE,
         "topics": [words.get(course, []) for course in space.courses],
-        "nearest": nearest,
-        "cosines": cosines,
+        "nearest": nearest.tolist(),
+        "cosines": cosines.astype(float).round(2).tolist(),
         "dimensions": space.vectors.shape[1],
     }
     asset = {path.name: path.read_text(encoding="utf-8") for path in ASSETS.iterdir()}

@@ -13,7 +13,7 @@ from matplotlib.patheffects import withStroke
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-from courseatlas.publishing.style import GREY, PALETTE
+from courseatlas.publishing.colors import GREY, PALETTE
 
 PALE, INK = "#d5d8dd", "#30343b"
 MOST_LABELS = 60

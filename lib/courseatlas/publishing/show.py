@@ -3,15 +3,37 @@
 import base64
 import html
 import io
+import warnings
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from IPython.display import display
+from IPython.display import display, publish_display_data
 
-from courseatlas.publishing.style import GREY, PALETTE
+from courseatlas.intervals import Estimate
+from courseatlas.publishing.colors import GREY, PALETTE
 from courseatlas.publishing.text import escape, fill
 
-__all__ = ["GREY", "PALETTE", "current_figure", "markdown", "say", "table"]
+__all__ = ["GREY", "PALETTE", "current_figure", "mark", "markdown", "say", "table", "use_style"]
+CJK_FONTS = ["Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "Arial Unicode MS"]
+
+
+def use_style() -> None:
+    import matplotlib.pyplot as plt
+    from matplotlib.font_manager import get_font_names
+
+    plt.close(plt.figure())  # the notebook's back end sets its own defaults when first used
+    plt.style.use(Path(__file__).with_name("book.mplstyle"))
+    installed = set(get_font_names())
+    plt.rc("font", family=["DejaVu Sans", *[font for font in CJK_FONTS if font in installed][:1]])
+    plt.rc("axes", prop_cycle=plt.cycler(color=PALETTE))
+    warnings.filterwarnings("ignore", message="Glyph .* missing from")
+
+
+def mark(**marks: Any) -> None:
+    """An output that shows nothing."""
+    publish_display_data({}, {"courseatlas": marks})
 
 
 def markdown(text: str, **marks: Any) -> None:
@@ -24,7 +46,12 @@ def say(template: str, **values: Any) -> None:
 
 
 def table(frame: pd.DataFrame | pd.Series, caption: str = "", digits: int = 2) -> None:
-    frame = pd.DataFrame(frame)
+    frame = pd.DataFrame(frame).copy()
+    for position in np.flatnonzero(frame.dtypes == "object"):
+        cells = frame.iloc[:, position].map(
+            lambda cell: f"{cell:.{digits}f}" if isinstance(cell, Estimate) else cell
+        )
+        frame.isetitem(position, cells)
     indexed = not isinstance(frame.index, pd.RangeIndex)
     if indexed and frame.index.nlevels == frame.columns.nlevels == 1:
         # The index's name goes on the header row instead of taking a row of its own.

@@ -1,7 +1,7 @@
 """Copies of the notebooks, to edit or to teach from."""
 
-import shutil
 import tempfile
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -10,8 +10,9 @@ import nbformat
 from nbformat import NotebookNode
 
 from courseatlas import AtlasError
-from courseatlas.folder import Folder
-from courseatlas.run import find_chapters, run
+from courseatlas.outputs import Folder
+from courseatlas.run import run
+from courseatlas.sources import find_chapters
 
 
 def plain(source: Path) -> NotebookNode:
@@ -32,14 +33,14 @@ def for_students(notebook: NotebookNode, out: str) -> None:
     notebook.cells = cells
 
 
-def copy_results(finished: Folder, before: int, out: Path) -> None:
-    """What earlier chapters saved for later ones, with the stamps that vouch for it."""
-    for pattern in ("state/[0-9][0-9].stamp", "state/[0-9][0-9].ledger", "work/[0-9][0-9]_*"):
-        for file in finished.private.glob(pattern):
-            if int(file.name[:2]) < before:
-                copy = out / file.relative_to(finished.root)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copy)
+def supply(finished: Folder, before: int, out: Folder) -> None:
+    """What earlier chapters saved for later ones. The manifests name no source, since those stay behind."""
+    out.private.mkdir(parents=True)
+    for chapter, manifest in finished.manifests("built").items():
+        if int(chapter) < before:
+            files = {name: finished.read(chapter, manifest, name) for name in manifest.saved.values()}
+            hashes = {name: manifest.files[name] for name in files}
+            out.keep("built", chapter, replace(manifest, files=hashes, sources={}), files)
 
 
 def copy_notebooks(target: Path, student: bool) -> None:
@@ -59,7 +60,7 @@ def copy_notebooks(target: Path, student: bool) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             finished = Folder(run("campus", scratch, book=False))
             for number, out in outs.items():
-                copy_results(finished, number, target / out)
+                supply(finished, number, Folder(target / out))
                 for_students(notebooks[number], out)
     for number, path in files.items():
         with path.open("x", encoding="utf-8") as file:

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from courseatlas.courses.semantics import top
-from courseatlas.courses.space import Space, unit
+from courseatlas.courses.space import Space, best, unit
 
 
 def procrustes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -48,22 +47,10 @@ def candidates(a: Space, b: Space, known: pd.DataFrame, k: int = 5, rounds: int 
     """Rows of course_a, rank, course_b and cosine, for each course of `a` that is in no known pair."""
     x, y = align(a, b, known, rounds)
     scores = balanced(x @ y.T) if rounds else x @ y.T
-    best = np.vstack([top(scores[start : start + 1000], k) for start in range(0, len(x), 1000)])
-    row, rank = np.indices(best.shape).reshape(2, -1)
-    found = pd.DataFrame({"course_a": a.courses[row], "rank": rank + 1, "course_b": b.courses[best.ravel()]})
-    found["cosine"] = np.einsum("ad,akd->ak", x, y[best]).ravel()
+    chosen, _ = best(scores.__getitem__, len(x), k, tie=0)
+    row, rank = np.indices(chosen.shape).reshape(2, -1)
+    found = pd.DataFrame(
+        {"course_a": a.courses[row], "rank": rank + 1, "course_b": b.courses[chosen.ravel()]}
+    )
+    found["cosine"] = np.einsum("ad,akd->ak", x, y[chosen]).ravel()
     return found[~found.course_a.isin(known.course_a)].reset_index(drop=True)
-
-
-def trial(a: Space, b: Space, share: float = 0.1, seed: int = 0, k: int = 5) -> pd.DataFrame:
-    """For spaces that share ids: reveal some, and mark by method which others are found among k candidates."""
-    common = np.random.default_rng(seed).permutation(a.courses.intersection(b.courses))
-    given, hidden = np.split(common, [max(1, round(share * len(common)))])
-    known = pd.DataFrame({"course_a": given, "course_b": given})
-    methods = {
-        "wrong pairs given": candidates(a, b, known.assign(course_b=np.roll(given, 1)), k, rounds=0),
-        "Procrustes": candidates(a, b, known, k, rounds=0),
-        "refined": candidates(a, b, known, k),
-    }
-    found = {name: rows.query("course_a == course_b").course_a for name, rows in methods.items()}
-    return pd.DataFrame({name: pd.Index(hidden).isin(hits) for name, hits in found.items()}, index=hidden)

@@ -7,12 +7,19 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 
+from courseatlas.courses.counts import term_edges
 from courseatlas.courses.embedding import train
 from courseatlas.courses.space import unit
 
 CORE = 3000  # the two regressions cost the cube of their size, so they cover the most-taken courses
 DENSE = 5000  # up to this many courses, dense tables are small and several times faster
 PAIR_SLOTS = 1 << 23  # exact up to 4,096 courses; beyond, a few pairs share a slot
+PAIR_WINDOW = 5  # the latest courses, among which pairs are formed
+LONG_HISTORY = 10  # terms; a longer history counts for no more than one of this length
+MOVE_MEMORY, RIDGE_MEMORY = (0.6, 8), (0.8, 12)  # the decay per term, and the terms looked back
+PRIOR, PAIR_PRIOR = 5, 3  # made-up students, who shrink a share that rests on few real ones
+RIDGE_PENALTY, EASE_PENALTY = 100, 30
+# The tables, each with a weighting of the history, that the re-ranker sees beside the blend's.
 USED = [
     *(("EASE", "slow"), ("ridge", "last"), ("forward", "all"), ("backward", "slow"), ("previous", "last")),
     *((table, history) for table in ("forward", "next") for history in ("last", "second", "third")),
@@ -38,19 +45,19 @@ def dense(block: Any) -> np.ndarray:
     return block.toarray() if sparse.issparse(block) else block
 
 
-def earlier(owner: np.ndarray, decay: float, window: int) -> sparse.csr_array:
+def earlier(student: np.ndarray, decay: float, window: int) -> sparse.csr_array:
     """Steps by steps: weight 1 for the same student's previous step, `decay` for the one before, and so on."""
-    later = [np.flatnonzero(owner[gap:] == owner[:-gap]) + gap for gap in range(1, window + 1)]
+    later = [np.flatnonzero(student[gap:] == student[:-gap]) + gap for gap in range(1, window + 1)]
     gap = np.repeat(np.arange(1, window + 1), [len(steps) for steps in later])
     step = np.concatenate(later)
-    return matrix(decay ** (gap - 1), step, step - gap, (len(owner), len(owner)))
+    return matrix(decay ** (gap - 1), step, step - gap, (len(student), len(student)))
 
 
-def recent_pairs(rows: pd.DataFrame, ends: np.ndarray, window: int) -> sparse.csr_array:
-    """For each row number in `ends`, the unordered pairs among that student's `window` rows up to it."""
+def recent_pairs(rows: pd.DataFrame, ends: np.ndarray) -> sparse.csr_array:
+    """For each row number in `ends`, the unordered pairs among that student's latest rows up to it."""
     student, course = rows.student.to_numpy(), rows.course.cat.codes.to_numpy(np.int64)
     parts = []
-    for near, far in combinations(range(window), 2):
+    for near, far in combinations(range(PAIR_WINDOW), 2):
         found = np.flatnonzero((ends >= far) & (student[np.maximum(ends - far, 0)] == student[ends]))
         low, high = np.sort([course[ends[found] - near], course[ends[found] - far]], axis=0)
         slot = (high * (high - 1) // 2 + low) % PAIR_SLOTS
@@ -59,59 +66,78 @@ def recent_pairs(rows: pd.DataFrame, ends: np.ndarray, window: int) -> sparse.cs
     return matrix(weights, found, slot, (len(ends), PAIR_SLOTS))
 
 
+def padded(table: np.ndarray, core: sparse.csr_array) -> sparse.csr_array:
+    """A table over the core's courses, as one over all courses."""
+    return core @ sparse.csr_array(table) @ core.T
+
+
+def ridge(inputs: sparse.csr_array, targets: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
+    weighted = (sparse.diags_array(weights) @ inputs).T.tocsr()
+    gram = dense(weighted @ inputs) + RIDGE_PENALTY * np.eye(inputs.shape[1], dtype=np.float32)
+    return linalg.solve(gram, dense(weighted @ targets), assume_a="pos")
+
+
+def ease(taken: sparse.csr_array) -> np.ndarray:
+    """A ridge regression of each course on all the others, in closed form."""
+    identity = np.eye(taken.shape[1], dtype=np.float32)
+    inverse = linalg.inv(dense(taken.T @ taken) + EASE_PENALTY * identity, assume_a="pos")
+    return identity - inverse / np.diag(inverse)
+
+
+def course_traits(rows: pd.DataFrame, after: np.ndarray, length: np.ndarray, calendar: bool) -> np.ndarray:
+    """When in a history each course is taken, its size, and its size in each of the last three terms."""
+    course, term, size = (
+        rows.course.cat.codes.to_numpy(),
+        rows.term.to_numpy(),
+        len(rows.course.cat.categories),
+    )
+    popularity = np.bincount(course, minlength=size).astype(np.float32)
+    timing = [after == 0, (after + 0.5) / length, np.log(length - after)]
+    shrunk = [(np.bincount(course, t, size) + PRIOR * t.mean()) / (popularity + PRIOR) for t in timing]
+    recent = [np.bincount(course[term == term.max() - ago], minlength=size) for ago in range(3 * calendar)]
+    return np.column_stack([*shrunk, *np.log1p(np.vstack([popularity, *recent]))]).astype(np.float32)
+
+
 class Signals:
-    """Tables learned from enrollments. A step is one student's term."""
+    """Tables of courses by courses, learned from enrollments. A step is one student's term."""
 
     def __init__(self, rows: pd.DataFrame, calendar: bool, seed: int = 0) -> None:
-        student, course, term = (
-            rows.student.to_numpy(),
-            rows.course.cat.codes.to_numpy(),
-            rows.term.to_numpy(),
-        )
+        student, course = rows.student.to_numpy(), rows.course.cat.codes.to_numpy()
         self.size = size = len(rows.course.cat.categories)
-        opens = np.r_[True, (np.diff(student) != 0) | (np.diff(term) != 0)]
-        starts, after = np.flatnonzero(opens), terms_after(rows)
-        owner, length = student[starts], pd.Series(after).groupby(student).transform("max").to_numpy() + 1
-        steps = matrix(1, opens.cumsum() - 1, course, (len(starts), size))
         self.popularity = np.bincount(course, minlength=size).astype(np.float32)
         self.vectors = train(rows, seed=seed).unit
 
-        # A very long history counts for less, and so does a step far from the end of one.
-        modest = sparse.diags_array(np.minimum(1, 10 / length[starts])) @ steps
-        late = sparse.diags_array((1 + after[starts]) ** -0.7)
-        moves = (earlier(owner, 0.6, 8) @ steps).T @ modest
-        next_moves = (earlier(owner, 1, 1) @ steps).T @ steps
-        core = matrix(1, top := np.argsort(-self.popularity)[:CORE], np.arange(len(top)), (size, len(top)))
-        before = earlier(owner, 0.8, 12) @ steps @ core
-        weighted = (late @ before).T.tocsr()
-        gram = dense(weighted @ before) + 100 * np.eye(len(top), dtype=np.float32)
-        ridge = linalg.solve(gram, dense(weighted @ (steps @ core)), assume_a="pos")
-        whole = matrix(length**-0.5, student, course, (student.max() + 1, size)) @ core
-        inverse = linalg.inv(dense(whole.T @ whole) + 30 * np.eye(len(top), dtype=np.float32), assume_a="pos")
-        ease = np.eye(len(top), dtype=np.float32) - inverse / np.diag(inverse)
+        after = terms_after(rows)
+        length = pd.Series(after).groupby(student).transform("max").to_numpy() + 1
+        self.traits = course_traits(rows, after, length, calendar)
+
+        edges = term_edges(rows)
+        starts = edges[:-1]
+        whose = student[starts]
+        steps = matrix(1, np.arange(len(starts)).repeat(np.diff(edges)), course, (len(starts), size))
+        damped = sparse.diags_array(np.minimum(1, LONG_HISTORY / length[starts])) @ steps
+        moves = (earlier(whose, *MOVE_MEMORY) @ steps).T @ damped
+        next_moves = (earlier(whose, 1, 1) @ steps).T @ steps
+        followed = np.flatnonzero(whose[1:] == whose[:-1]) + 1
+        self.after_pair = shares(recent_pairs(rows, starts[followed] - 1).T @ damped[followed], PAIR_PRIOR)
+
+        largest = np.argsort(-self.popularity, kind="stable")[:CORE]
+        core = matrix(1, largest, np.arange(len(largest)), (size, len(largest)))
+        before = earlier(whose, *RIDGE_MEMORY) @ steps @ core
+        lateness = (1 + after[starts]) ** -0.7  # a step far from the end of a history counts for less
+        histories = matrix(length**-0.5, student, course, (student.max() + 1, size)) @ core
         tables = {
-            "ridge": core @ sparse.csr_array(ridge) @ core.T,
-            "EASE": core @ sparse.csr_array(ease) @ core.T,
-            "forward": shares(moves, 5),
-            "backward": shares(moves.T, 5),
-            "next": shares(next_moves, 5),
-            "previous": shares(next_moves.T, 5),
+            "ridge": padded(ridge(before, steps @ core, lateness), core),
+            "EASE": padded(ease(histories), core),
+            "forward": shares(moves, PRIOR),
+            "backward": shares(moves.T, PRIOR),
+            "next": shares(next_moves, PRIOR),
+            "previous": shares(next_moves.T, PRIOR),
         }
         self.tables = {name: dense(table) if size <= DENSE else table for name, table in tables.items()}
-        followed = np.flatnonzero(owner[1:] == owner[:-1]) + 1
-        self.after_pair = shares(recent_pairs(rows, starts[followed] - 1, 5).T @ modest[followed], 3)
-
-        # When in a history each course is taken, and whether it ran in each of the last three terms.
-        timing = [after == 0, (after + 0.5) / length, np.log(length - after)]
-        traits = [(np.bincount(course, t, size) + 5 * t.mean()) / (self.popularity + 5) for t in timing]
-        counts: list[np.ndarray] = [self.popularity]
-        counts += [
-            np.bincount(course[term == term.max() - ago], minlength=size) for ago in range(3 * calendar)
-        ]
-        self.traits = np.column_stack([*traits, *np.log1p(counts)]).astype(np.float32)
 
 
-class Reading:
+class Histories:
     """The signals for a batch of students, each as an array of students by courses."""
 
     def __init__(self, signals: Signals, rows: pd.DataFrame) -> None:
@@ -126,7 +152,7 @@ class Reading:
         for history in self.history.values():
             history.eliminate_zeros()
         self.taken = self.history["all"].sign()
-        self.pairs = recent_pairs(rows, np.bincount(student).cumsum() - 1, 5)
+        self.pairs = recent_pairs(rows, np.bincount(student).cumsum() - 1)
 
     def score(self, table: str, history: str) -> np.ndarray:
         if table == "vectors":

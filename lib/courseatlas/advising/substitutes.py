@@ -1,6 +1,5 @@
 """Courses that look like the same course, by who takes them and by what they say."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -9,9 +8,8 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from courseatlas.courses.baselines import shared_students
-from courseatlas.courses.concepts import families
-from courseatlas.courses.semantics import top
-from courseatlas.courses.space import Space
+from courseatlas.courses.space import TIE, Scorer, Space, best, in_order, places
+from courseatlas.courses.validation import families, ordered_pairs
 from courseatlas.courses.words import stop_words, tokenize
 
 Weights = tuple[float, float, float]  # of the cosine, the text and the share of students who take both
@@ -51,25 +49,25 @@ class Likeness:
         self.text = text_vectors(courses, language) if language else None
         self.methods = [name for name in CHOICES if self.text is not None or not CHOICES[name][0][1]]
 
-    def evidence(self, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        """In blocks: the given courses, by all courses, by the three things that `Weights` weigh."""
+    def scorer(self, rows: np.ndarray, weights: Weights) -> Scorer:
+        """The likeness of the courses in these rows to all courses."""
+        for_cosine, for_text, for_shared = weights
         size = self.courses.students.to_numpy(np.float32)
-        for start in range(0, len(rows), 500):
-            block = rows[start : start + 500]
-            cosine = self.space.unit[block] @ self.space.unit.T
-            text = 0 * cosine if self.text is None else (self.text[block] @ self.text.T).toarray()
-            both = self.shared[block].toarray() / np.minimum(size[block, None], size)
-            yield slice(start, start + 500), np.dstack([cosine, text, both])
+
+        def score(part: slice) -> np.ndarray:
+            block = rows[part]
+            scores = for_cosine * self.space.unit[block] @ self.space.unit.T
+            if self.text is not None:
+                scores += for_text * (self.text[block] @ self.text.T).toarray()
+            return scores + for_shared * self.shared[block].toarray() / np.minimum(size[block, None], size)
+
+        return score
 
     def ranks(self, sets: pd.DataFrame, weights: Weights) -> pd.Series:
-        """By set, for each ordered pair: the partner's place among all courses. Ties count against it."""
-        pairs = sets.merge(sets, on="set", suffixes=("", "_b")).query("course != course_b")
-        a, b, places = self.space.rows(pairs.course), self.space.rows(pairs.course_b), np.zeros(len(pairs))
-        for part, evidence in self.evidence(a):
-            scores, row = evidence @ np.array(weights, np.float32), np.arange(len(evidence))
-            scores[row, a[part]] = -np.inf
-            places[part] = (scores >= scores[row, b[part], None] - 1e-6).sum(axis=1)
-        return pd.Series(places, index=pairs.set)
+        """By set, for each ordered pair: the partner's place among all courses."""
+        pairs = ordered_pairs(sets)
+        a, b = self.space.rows(pairs.course), self.space.rows(pairs.course_b)
+        return pd.Series(places(self.scorer(a, weights), b, a[:, None]), index=pairs.set)
 
     def choose(self, sets: pd.DataFrame) -> dict[str, Weights]:
         """Each method's weights with the best mean reciprocal rank on the validation sets."""
@@ -80,28 +78,39 @@ class Likeness:
 
         return {name: max(CHOICES[name], key=merit) for name in self.methods}
 
+    def mutual_pairs(self, weights: Weights, k: int) -> pd.DataFrame:
+        """Row numbers a < b of courses that are each among the other's k most alike, likeliest first."""
+        rows = np.arange(len(self.courses))
+        chosen, scores = best(self.scorer(rows, weights), len(rows), k, exclude=rows[:, None])
+        pairs = pd.DataFrame(
+            {"a": rows.repeat(chosen.shape[1]), "b": chosen.ravel(), "score": scores.ravel()}
+        )
+        pairs = pairs.query("score > 0")
+        returned = pairs[["b", "a"]].set_axis(["a", "b"], axis=1)
+        mutual = pairs.query("a < b").merge(returned)
+        order = in_order(np.arange(len(mutual))[None], mutual.score.to_numpy()[None], TIE)[0]
+        return mutual.take(order)
+
+    def describe(self, a: np.ndarray, b: np.ndarray) -> pd.DataFrame:
+        """The score stays behind: beside its other two parts it would give away a count of shared students."""
+        named = self.courses[["title", "department"]].reset_index()
+        first, second = (named.take(rows).reset_index(drop=True) for rows in (a, b))
+        table = first.add_suffix("_a").join(second.add_suffix("_b"))
+        table["cosine"] = (self.space.unit[a] * self.space.unit[b]).sum(axis=1)
+        if self.text is not None:
+            table["text"] = np.ravel(self.text[a].multiply(self.text[b]).sum(axis=1))
+        return table
+
     def overlaps(
         self, weights: Weights, sets: pd.DataFrame, relations: pd.DataFrame, k: int = 3
     ) -> pd.DataFrame:
-        """Unlisted pairs in different departments, each among the other's k most alike, likeliest first."""
-        family, found = families(self.courses, sets), []
-        for part, evidence in self.evidence(np.arange(len(family))):
-            scores = evidence @ np.array(weights, np.float32)
-            np.fill_diagonal(scores[:, part], -np.inf)
-            b = top(scores, k)
-            row, b = np.arange(len(b)).repeat(b.shape[1]), b.ravel()
-            shown = {"cosine": evidence[row, b, 0], "text": evidence[row, b, 1], "score": scores[row, b]}
-            found.append(pd.DataFrame({"a": row + part.start, "b": b, **shown}))
-        pairs = pd.concat(found).query("score > 0").loc[lambda p: family[p.a] != family[p.b]]
-        pairs = pairs.query("a < b").merge(pairs[["b", "a"]].set_axis(["a", "b"], axis=1))
-        pairs = pairs.sort_values("score", ascending=False, kind="stable", ignore_index=True)
-        named = self.courses[["title", "department"]].reset_index()
-        sides = [named.take(pairs[side]).reset_index(drop=True).add_suffix(f"_{side}") for side in "ab"]
-        # The score stays behind: beside its other two parts it would give away a count of shared students.
-        pairs = pd.concat([*sides, pairs[["cosine"] if self.text is None else ["cosine", "text"]]], axis=1)
+        """The mutual pairs that are in different departments, and that no stated relation joins."""
+        pairs, family = self.mutual_pairs(weights, k), families(self.courses, sets)
+        pairs = pairs[family[pairs.a] != family[pairs.b]]
+        table = self.describe(pairs.a.to_numpy(), pairs.b.to_numpy())
         stated = {frozenset(pair) for pair in zip(relations.course_a, relations.course_b, strict=True)}
-        new = [frozenset(pair) not in stated for pair in zip(pairs.course_a, pairs.course_b, strict=True)]
-        return pairs[(pairs.department_a != pairs.department_b) & np.array(new, bool)].reset_index(drop=True)
+        new = [frozenset(pair) not in stated for pair in zip(table.course_a, table.course_b, strict=True)]
+        return table[(table.department_a != table.department_b) & np.array(new, bool)].reset_index(drop=True)
 
 
 def equivalences(sets: pd.DataFrame) -> pd.DataFrame:

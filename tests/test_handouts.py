@@ -3,10 +3,13 @@ import shutil
 import nbformat
 import papermill
 import pytest
+from chapters import code_cells, live_kernel
+from folders import results
 
-from courseatlas import AtlasError, copies
-from courseatlas.copies import copy_notebooks
-from courseatlas.run import find_chapters
+from courseatlas import SHIPPED, AtlasError, handouts
+from courseatlas.handouts import copy_notebooks
+from courseatlas.inputs.examples import locate
+from courseatlas.sources import find_chapters
 
 NAMES = [f"{source.stem}.ipynb" for source in find_chapters(None).values()]
 
@@ -38,7 +41,7 @@ def handout(tmp_path_factory, campus_run):
     """A student copy, moved after it was made. The session's run of the campus serves as its run."""
     folder = tmp_path_factory.mktemp("student")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(copies, "run", lambda *arguments, **options: campus_run)
+        patch.setattr(handouts, "run", lambda *arguments, **options: campus_run)
         copy_notebooks(folder / "made", student=True)
     return shutil.move(folder / "made", folder / "moved")
 
@@ -52,8 +55,24 @@ def test_students_get_exercises_without_solutions(handout):
         assert f'out = "results/{name[:2]}"' in "".join(sources)
 
 
+@pytest.mark.slow
 def test_a_student_can_run_chapters_in_any_order(handout, tmp_path):
     for name in [NAMES[-1], NAMES[1], NAMES[4]]:
         papermill.execute_notebook(handout / name, tmp_path / name, cwd=handout, progress_bar=False)
-        assert list((handout / "results" / name[:2] / "private" / "state").glob(f"{name[:2]}.stamp"))
+        assert (handout / "results" / name[:2] / "private" / "built" / name[:2]).is_dir()
     assert list((handout / "results" / "04" / "figures").glob("04_*.png"))
+
+
+@pytest.mark.slow
+def test_supplied_results_survive_experiments_and_another_system(handout, tmp_path, monkeypatch):
+    """The student's machine simulates the campus for itself, and Windows ends its lines otherwise."""
+    monkeypatch.setenv("COURSEATLAS_CACHE", str(tmp_path))
+    for file in locate("campus")[1].glob("*.csv"):
+        file.write_text(file.read_text("utf-8"), "utf-8", newline="\r\n")
+    supplied = results(handout / "results" / "03")
+    assert str(SHIPPED).encode() not in b"".join(supplied.values())
+    with live_kernel(handout) as cell:
+        for effort in ("quick", "standard"):
+            cell(f"institution, out, effort = 'campus', 'results/03', {effort!r}")
+            assert "ERROR" not in "".join(cell(each.source) for each in code_cells(3)[1:])
+    assert results(handout / "results" / "03") == supplied

@@ -133,7 +133,7 @@ def ranked(values: pd.DataFrame) -> pd.DataFrame:
     return ((places - 0.5) / places.count() - 0.5).fillna(0)
 
 
-def click_signals(cohort: Cohort) -> pd.DataFrame:
+def click_features(cohort: Cohort) -> pd.DataFrame:
     values = activity(cohort).join(pace(cohort))
     # Ranks hide how far a learner is from the rest, so two measures also go in as they are.
     idle, active = values["idle days"].clip(upper=cohort.days), values["active days"]

@@ -1,11 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from chapters import lift
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from courseatlas.courses.concepts import centroids, examples, families, lower_levels, over_groups, sums
 from courseatlas.courses.space import Space, unit
+from courseatlas.courses.subjects import centroids, examples
+from courseatlas.courses.validation import families
+from courseatlas.intervals import over_groups
+
+sums, lower_levels = lift(4, "sums"), lift(5, "lower_levels")
 
 
 def test_centroids_give_each_course_an_equal_say():

@@ -1,12 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from chapters import lift
 from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 
-from courseatlas import AtlasError
-from courseatlas.courses.semantics import echoes, fit, precision, targets, top
+from courseatlas.courses.space import top
+from courseatlas.courses.word_model import fit, targets
 from courseatlas.courses.words import make_bags, stems_of
+
+echoes, precision = lift(6, "echoes"), lift(6, "precision")
 
 
 def words(texts, language="english", **options):
@@ -34,11 +37,6 @@ def test_keep_overrules_a_stop_word():
 )
 def test_other_languages(language, texts, shared):
     assert words(texts, language) == [{shared}, {shared}]
-
-
-def test_an_unknown_language_is_named():
-    with pytest.raises(AtlasError, match="'englsh'"):
-        make_bags(["Some text"], "englsh")
 
 
 def test_phrases_grow_over_two_rounds_but_not_across_punctuation():

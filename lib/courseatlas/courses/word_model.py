@@ -5,16 +5,10 @@ from dataclasses import dataclass
 from itertools import count, islice
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-
-def top(scores: np.ndarray, k: int = 10) -> np.ndarray:
-    """The columns of each row's k highest scores, best first."""
-    k = min(k, scores.shape[1])
-    best = np.sort(np.argpartition(-scores, k - 1, axis=1)[:, :k], axis=1)
-    return np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, 1), 1, kind="stable"), 1)
+from courseatlas.courses.adam import Adam
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,30 +36,13 @@ def epochs(vectors: np.ndarray, used: csr_array, bias: float, penalty: float = 0
     observed, weighted = (wanted.T @ inputs).T, inputs.T * wanted.sum(axis=1)
     weights = np.zeros(observed.shape, dtype=np.float32)
     weights[-1] = np.log(observed[-1] + 1e-20)  # start from the words' overall shares
-    mean, square = np.zeros_like(weights), np.zeros_like(weights)
+    adam = Adam(0.8, 0.99, shared=0)
     for step in count(1):
         gradient = weighted @ WordModel(weights[:-1], weights[-1]).probabilities(vectors) - observed
         gradient[:-1] += penalty * weights[:-1]
-        mean += 0.2 * (gradient - mean)
-        square += 0.01 * (gradient**2 - square)
-        # One step size per word, not per weight, so that turning the space changes nothing.
-        size = np.sqrt(square.sum(axis=0) / (1 - 0.99**step)) + 1e-6
-        rate = 1.5 / (1 + step / 12)
-        weights = weights - rate * mean / (1 - 0.8**step) / size
+        weights = weights - adam.step(gradient, rate=1.5 / (1 + step / 12))
         yield WordModel(weights[:-1], weights[-1])
 
 
 def fit(vectors: np.ndarray, used: csr_array, bias: float, passes: int) -> WordModel:
     return next(islice(epochs(vectors, used, bias), passes - 1, None))
-
-
-def echoes(used: csr_array, descriptions: pd.Series, withheld: np.ndarray) -> np.ndarray:
-    """Which courses have the description of a withheld one, or nearly its words (a cosine of 0.8)."""
-    bags = csr_array(used / np.sqrt(np.maximum(used.sum(axis=1), 1))[:, None])
-    alike = ((bags @ bags[withheld].T) >= 0.8).sum(axis=1) > 0
-    return alike | (descriptions.isin(descriptions[withheld]) & (descriptions != "")).to_numpy()
-
-
-def precision(guesses: np.ndarray, used: csr_array) -> np.ndarray:
-    """For each course, the share of its guessed words (columns) that it really uses."""
-    return np.take_along_axis(used.toarray(), guesses, axis=1).mean(axis=1, dtype=float)

@@ -1,0 +1,1 @@
+"""From course vectors and enrollments to short lists for a person to judge."""

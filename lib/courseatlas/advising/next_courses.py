@@ -1,0 +1,133 @@
+"""Next courses: a blend of signals makes a shortlist, and a small network puts it in order."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from courseatlas import AtlasError
+from courseatlas.advising.ranker import Ranker
+from courseatlas.advising.transitions import Histories, Signals, dense, matrix, terms_after
+from courseatlas.courses.space import top
+from courseatlas.courses.validation import components
+
+SHORTLIST = 80
+SAME_CREDIT = ["cross_listed", "equivalent", "honors", "online"]
+FEWEST_EXAMPLES = 300  # with fewer students to learn from, the blend's order stands
+
+
+def last_term(rows: pd.DataFrame, calendar: bool) -> np.ndarray:
+    """Marks the last term: the institution's, or without a calendar each student's own."""
+    return (rows.term == rows.term.max()).to_numpy() if calendar else terms_after(rows) == 0
+
+
+class Restrictions:
+    """Courses that share a credit stand in for one another, and every stated prerequisite is required."""
+
+    def __init__(self, courses: pd.Index, relations: pd.DataFrame | None) -> None:
+        size, credit = len(courses), np.arange(len(courses))
+        self.required = sparse.csr_array((size, size), dtype=np.float32)
+        if relations is not None:
+            group = components(relations[relations.kind.isin(SAME_CREDIT)])
+            rows = courses.get_indexer(group.index)
+            credit[rows] = pd.Series(rows).groupby(group.to_numpy()).transform("min")
+            stated = relations[relations.kind == "prerequisite"]
+            before, after = courses.get_indexer(stated.course_a), courses.get_indexer(stated.course_b)
+            self.required = matrix(credit[before] != credit[after], before, after, (size, size))
+        credits = matrix(1, np.arange(size), credit, (size, size))
+        self.same = credits @ credits.T
+
+    def closed(self, taken: sparse.csr_array) -> np.ndarray:
+        """Students by courses: taken, credited under another id, or short of a prerequisite."""
+        credited = (taken @ self.same).sign()
+        return (dense(credited) > 0) | (dense(credited @ self.required) < self.required.sum(axis=0))
+
+
+class Recommender:
+    """`relations` are the rules to respect. The re-ranker learns from the last term of `examples` students."""
+
+    def __init__(
+        self,
+        rows: pd.DataFrame,
+        calendar: bool,
+        relations: pd.DataFrame | None = None,
+        examples: int = 60_000,
+        seed: int = 0,
+    ) -> None:
+        self.courses = rows.course.cat.categories
+        self.restrictions = Restrictions(self.courses, relations)
+        self.ranker = self.learn_order(rows, calendar, examples, seed)
+        self.signals = Signals(rows, calendar, seed)
+
+    def learn_order(self, rows: pd.DataFrame, calendar: bool, examples: int, seed: int) -> Ranker | None:
+        final = last_term(rows, calendar)
+        students = np.intersect1d(rows.student[final], rows.student[~final])
+        students = np.random.default_rng(seed).permutation(students)[:examples]
+        if len(students) < FEWEST_EXAMPLES:
+            return None
+        sampled = rows.student.isin(students).to_numpy()
+        # Signals that had seen the answers would look better to the re-ranker than they are.
+        signals = Signals(rows[~final if calendar else ~(final & sampled)], calendar, seed)
+        answers = matrix(final, rows.student, rows.course.cat.codes, (rows.student.max() + 1, signals.size))
+        features, chosen = [], []
+        for batch, closed in self.batches(signals, rows[sampled & ~final]):
+            candidates, described = shortlist(batch, closed, SHORTLIST)
+            hit = np.take_along_axis((dense(answers[batch.students]) > 0) & ~closed, candidates, 1)
+            features.append(described[hit.any(axis=1)])
+            chosen.append(hit[hit.any(axis=1)])
+        if sum(map(len, chosen)) < FEWEST_EXAMPLES:
+            return None
+        return Ranker(np.concatenate(features), np.concatenate(chosen), seed)
+
+    def batches(self, signals: Signals, histories: pd.DataFrame) -> Iterator[tuple[Histories, np.ndarray]]:
+        for _, rows in histories.groupby(pd.factorize(histories.student)[0] // 1000):
+            batch = Histories(signals, rows)
+            yield batch, self.restrictions.closed(batch.taken)
+
+    def suggest(self, histories: pd.DataFrame, k: int = 10, baselines: bool = False) -> pd.DataFrame:
+        """Rows of method, student, rank and course. A student with few open courses gets fewer than k."""
+        found = []
+        for batch, closed in self.batches(self.signals, histories):
+            candidates, described = shortlist(batch, closed, max(SHORTLIST, k))
+            order = self.ranker(described) if self.ranker else -np.arange(candidates.shape[1])
+            ranked = np.full(closed.shape, -np.inf, np.float32)
+            np.put_along_axis(ranked, candidates, order, 1)
+            methods = simple_methods(batch) if baselines else {}
+            for method, scores in (methods | {"re-ranked blend": ranked}).items():
+                best = top(np.where(closed, -np.inf, scores), k)
+                row, rank = np.nonzero(~np.take_along_axis(closed, best, 1))
+                columns = {"student": batch.students[row], "rank": rank + 1}
+                found.append(
+                    pd.DataFrame({"method": method, **columns, "course": self.courses[best[row, rank]]})
+                )
+        return pd.concat(found, ignore_index=True)
+
+    def next_courses(self, terms: Sequence[str | Sequence[str]], k: int = 10) -> list[str]:
+        """Suggestions for one student. `terms` has a course, or a list of them, for each term in order."""
+        taken = pd.Series([terms] if isinstance(terms, str) else terms, dtype=object).explode().dropna()
+        if unknown := [course for course in taken if course not in self.courses]:
+            raise AtlasError(f"This run has no course {unknown[0]!r}. It may have had too few students.")
+        if taken.empty or k < 1:
+            raise AtlasError("Give at least one course that the student has taken, and a k of 1 or more.")
+        course = pd.Categorical(taken, self.courses)
+        return self.suggest(
+            pd.DataFrame({"student": 0, "term": taken.index, "course": course}), k
+        ).course.tolist()
+
+
+def simple_methods(batch: Histories) -> dict[str, np.ndarray]:
+    return {
+        "popularity": batch.signals.popularity,
+        "nearest vectors": batch.score("vectors", "fast"),
+        "transitions": batch.score("forward", "fast"),
+        "EASE": batch.score("EASE", "all"),
+    }
+
+
+def shortlist(batch: Histories, closed: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each student's best open courses by a fixed blend, in order, and their features."""
+    parts = [batch.score("ridge", "slow"), batch.score("forward", "fast"), batch.score("EASE", "all")]
+    blend = 4 * parts[0] + parts[1] + parts[2] + 1e-7 * batch.signals.traits[:, 3]  # ties go to the popular
+    candidates = top(np.where(closed, -np.inf, blend), length)
+    return candidates, batch.features(candidates, [blend, *parts])
