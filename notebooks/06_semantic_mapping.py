@@ -436,7 +436,8 @@ table(pd.DataFrame(targets(tiny.used, bias=0.5).toarray(), texts, tiny.words).il
 
 # %% tags=["solution"]
 column = np.bincount(best[:, 0]).argmax()
-lacking = courses[["title"]].assign(share=shares[:, column])[bags.used[:, [column]].sum(axis=1) == 0]
+likely = courses[["title"]].assign(share=shares[:, column].round(4))
+lacking = likely[bags.used[:, [column]].sum(axis=1) == 0]
 table(lacking.nlargest(5, "share"), f"Courses found by a word they do not use: {bags.words[column]}.")
 
 # %% [markdown]

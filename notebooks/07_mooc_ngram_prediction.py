@@ -108,6 +108,26 @@ say(
 )
 
 # %% [markdown]
+# ## Scoring verdicts
+#
+# A model says of each learner whether they are at risk. **Kappa** measures how far it is better than guessing:
+#
+# $$\kappa = \frac{\text{accuracy} - \text{chance}}{1 - \text{chance}}$$
+#
+# It is 1 for a perfect model and 0 for one that guesses. With as many learners at risk as not, chance is one half,
+# so getting three of four right is a kappa of 0.5.
+
+
+# %%
+def kappa(at_risk: ArrayLike, flagged: ArrayLike) -> float:
+    truth, said = np.asarray(at_risk, bool), np.asarray(flagged, bool)
+    chance = truth.mean() * said.mean() + (1 - truth.mean()) * (1 - said.mean())
+    return float(((truth == said).mean() - chance) / (1 - chance))
+
+
+kappa([True, True, False, False], [True, False, False, False])
+
+# %% [markdown]
 # ## Features of a whole class
 
 # %%
@@ -279,21 +299,11 @@ def cross_validated(inputs: pd.DataFrame, truth: pd.Series) -> np.ndarray:
 
 
 # %% [markdown]
-# The **confusion matrix** counts each outcome against each verdict. **Kappa** condenses it:
-#
-# $$\kappa = \frac{\text{accuracy} - \text{chance}}{1 - \text{chance}}$$
-#
-# It is 1 for a perfect model and 0 for one that guesses. With balanced classes chance is one half, so an accuracy
-# of 75% is a kappa of 0.5. The interval comes from resampling learners.
+# The **confusion matrix** counts each outcome against each verdict, and kappa condenses it. The interval comes
+# from resampling learners.
 
 
 # %%
-def kappa(at_risk: ArrayLike, flagged: ArrayLike) -> float:
-    truth, said = np.asarray(at_risk, bool), np.asarray(flagged, bool)
-    chance = truth.mean() * said.mean() + (1 - truth.mean()) * (1 - said.mean())
-    return float(((truth == said).mean() - chance) / (1 - chance))
-
-
 def scored(truth: pd.Series, verdict: np.ndarray, seed: int = chapter.seed) -> Estimate:
     return bootstrap(np.c_[truth, verdict], lambda rows: kappa(*rows.T), seed)
 

@@ -20,15 +20,15 @@ FIGURES = sorted((SHIPPED / "figures").glob("[0-9]*.png"))
 # Rounding error, at the start of training and in every learned space.
 JITTER = """
 import numpy as np
-from courseatlas import stored
-from courseatlas.courses import embedding, search, skipgram, space
+from courseatlas.courses import embedding, search, skipgram
+from courseatlas.courses.space import Space
 
 def jitter(vectors):
     noise = np.random.default_rng(0).standard_normal(vectors.shape)
     return (vectors * (1 + 1e-6 * noise)).astype(vectors.dtype)
 
 skipgram.factorize = lambda *args, exact=skipgram.factorize: list(map(jitter, exact(*args)))
-embedding.Space = search.Space = lambda courses, vectors: space.Space(courses, jitter(vectors))
+embedding.Space = search.Space = lambda courses, vectors: Space(courses, jitter(vectors))
 """
 
 
