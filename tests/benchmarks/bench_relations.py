@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from courseatlas.inputs.relations import Derivation, derive_relations
+from courseatlas.inputs.derivation import Derivation
+from courseatlas.inputs.relations import derive_relations
 
 
 def real_catalogs(mirror):

@@ -1,157 +1,153 @@
 """Relations between courses, read from a catalog's sentences and course numbers."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations, pairwise
+from itertools import combinations
 from typing import NamedTuple
 
 import pandas as pd
 
-from courseatlas.inputs.settings import Derivation
+from courseatlas.inputs.derivation import WORDINGS, Derivation, pattern
+from courseatlas.inputs.mentions import DIGITS, MENTION, Mentions
+from courseatlas.inputs.numbering import next_part, numbered, read_listings
+from courseatlas.inputs.prerequisites import WAIVABLE, Need, Requirement, all_of, group_names
 
-Relation = tuple[str, str, str, str]  # kind, course_a, course_b, evidence
+# Each column of text, and what its cells state when they have no opening words.
+COLUMNS = {
+    "prerequisites": "prerequisite",
+    "exclusions": "equivalent",
+    "cross_listed": "cross_listed",
+    "description": "",
+    "notes": "",
+}
+# Not after an abbreviation ("Math. 220", "e.g. a"), nor before an "Or" that goes on with the same thought.
+SENTENCE_END = re.compile(r"\.(?<!e\.g\.|i\.e\.)(?<! min\.|ereq\.)\)? (?!Or\b|OR\b)(?!(?<=[A-Za-z]\. )\d)")
+FILLER = pattern(WORDINGS["filler"])
+MORE_REQUIRED = pattern(rf"[( ]*(?:§|{WORDINGS['more_required']})")
+EACH_OTHER = pattern(WORDINGS["each_other"])
 
-NUMBER = r"[A-Z]{0,2}\d+[A-Z]{0,3}"
-CODE = re.compile(rf"(\D+?)[ _-]+({NUMBER})|([A-Za-z]+)(\d+[A-Z]{{0,3}})")
-PART = re.compile(r"\b(?:part )?(?:i{1,3}|iv|[1-4]|[abc])\b(?=$|:)")
-CONTINUES = re.compile(r"continuation of|sequel|\bsecond (?:\w+ )?(?:semester|half|part|course|term)", re.I)
+
+class Relation(NamedTuple):
+    kind: str
+    course_a: str
+    course_b: str
+    group: str
+    evidence: str
 
 
-class Listing(NamedTuple):
-    course: str
-    mark: str  # the letters that open the number
-    title: str  # lower case, without "honors" or "online"
-    text: str
+class Statement(NamedTuple):
+    kind: str
+    opening: str
+    rest: str
+    doubtful: bool = False  # a later sentence of a cell, which may be about anything
 
-
-Listings = dict[tuple[str, str], Listing]  # by subject and number
+    @property
+    def evidence(self) -> str:
+        return (self.opening + self.rest).strip(" .;,(")
 
 
 def derive_relations(catalog: pd.DataFrame, derivation: Derivation) -> pd.DataFrame:
     """One row per relation between two courses of the catalog, with the evidence for it."""
     rows: list[Relation] = []
-    if derivation.enabled and (listings := _listings(catalog)):
-        rows = [*_stated(listings, derivation), *_numbered(listings, derivation)]
-    found = pd.DataFrame(rows, columns=["kind", "course_a", "course_b", "evidence"], dtype=str)
-    found.insert(3, "group", "")
+    if derivation.enabled:
+        catalog = catalog.reindex(columns=["title", "subject", "department", *COLUMNS]).astype(str).fillna("")
+        rows = _without_corequisites(list(_stated(catalog, derivation)))
+        rows += _implied(catalog, rows, derivation)
+    found = pd.DataFrame(map(_in_order, rows), columns=Relation._fields, dtype=str)
     key = ["kind", "course_a", "course_b"]
-    return found.drop_duplicates(key).sort_values(key, ignore_index=True)
+    return found[found.course_a != found.course_b].drop_duplicates(key).sort_values(key, ignore_index=True)
 
 
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text or "(?!)", re.I)
+def _in_order(row: Relation) -> Relation:
+    if row.kind in ("cross_listed", "equivalent") and row.course_a > row.course_b:
+        return row._replace(course_a=row.course_b, course_b=row.course_a)
+    return row
 
 
-def _listings(catalog: pd.DataFrame) -> Listings:
-    """The courses whose id is a subject and a number."""
-    texts = catalog.reindex(columns=["title", "description", "notes"]).astype(str).fillna("")
-    listings = {}
-    for course, title, description, notes in texts.itertuples():
-        if code := CODE.fullmatch(course):
-            subject, number = filter(None, code.groups())
-            words = re.sub(r"\b(?:honou?rs|online(?: version)?|hybrid)\b|[^\w:]", " ", title.lower()).split()
-            title = " ".join(words).strip(" :")
-            text = " ".join(f"{description}. {notes}".split())
-            listings[subject.upper(), number] = Listing(course, re.split(r"\d", number)[0], title, text)
-    return listings
+def _stated(catalog: pd.DataFrame, rules: Derivation) -> Iterator[Relation]:
+    mentions = Mentions(catalog)
+    wordings = {
+        "prerequisite": rules.prerequisite,
+        "cross_listed": rules.same_as,
+        "equivalent": rules.no_credit,
+        "other": WORDINGS["other_label"],
+    }
+    openings = {kind: pattern(words) for kind, words in wordings.items() if words}
+    for own, cells in zip(catalog.index, catalog[list(COLUMNS)].to_numpy(), strict=True):
+        needs: list[tuple[Need, str]] = []
+        statements = (
+            statement
+            for cell, kind in zip(cells, COLUMNS.values(), strict=True)
+            if cell
+            for statement in _statements(cell, kind if kind in openings else "", openings)
+        )
+        for statement in statements:
+            marked, courses = mentions.mark(FILLER.sub(" ", statement.rest), own)
+            if not any(courses) or (statement.doubtful and not MORE_REQUIRED.match(marked)):
+                continue
+            if statement.kind == "prerequisite":
+                need = Requirement(marked, [None if c == own else c for c in courses], rules).need
+                if pattern(rules.waivable).search(statement.opening):  # "Pre- or corequisite:"
+                    need = Need(need.courses)
+                needs.append((need, statement.evidence))
+            else:
+                for a, b in _pairs(statement, marked, courses, own):
+                    yield Relation(statement.kind, a, b, "", statement.evidence)
+        evidence = {course: sentence for need, sentence in reversed(needs) for course in need.courses}
+        for course, group in group_names(all_of(need for need, _ in needs)).items():
+            yield Relation("prerequisite", course, own, group, evidence[course])
 
 
-def _stated(listings: Listings, rules: Derivation) -> Iterator[Relation]:
-    # "Math 220" names a course, but "is 220" and "Me 220" do not.
-    subjects = {s for s, _ in listings} | {s.title() for s, _ in listings if len(s) > 2}
-    subject = "|".join(map(re.escape, sorted(subjects, key=lambda s: (-len(s), s))))
-    number = rf"{NUMBER}\b(?!-\w|\.\d|%| (?:[a-z]+ )?(?:hours?|credits?|units?|years?|level|semesters?)\b)"
-    mention = re.compile(rf"\b({subject})[ _-]?({number}(?:(?:,? (?:and|or) |, |/){number})*)")
-    not_required = _pattern(rules.not_required)
-
-    def named(text: str) -> list[Listing]:
-        codes = [(s.upper(), n) for s, numbers in mention.findall(text) for n in re.findall(NUMBER, numbers)]
-        return [listings[code] for code in codes if code in listings]
-
-    def statements(opening: str) -> Iterator[tuple[Listing, str, str]]:
-        pattern = _pattern(opening and rf"(?:{opening})(?P<rest>.*?)(?:\.+(?: |$)|$)")
-        for own in listings.values():
-            for match in pattern.finditer(own.text):
-                yield own, match["rest"], match[0].strip(" .")
-
-    for own, rest, sentence in statements(rules.same_as):
-        if mention.match(rest.lstrip(": ")):  # not "the same as in MATH 220"
-            yield from _symmetric("cross_listed", own, named(rest), sentence)
-    for own, rest, sentence in statements(rules.no_credit):
-        others = named(rest)
-        # "both X and Y" under a third course is about X and Y.
-        first = others[0] if "both" in rest and len(others) > 1 and own not in others else own
-        yield from _symmetric("equivalent", first, others, sentence)
-    for own, rest, sentence in statements(rules.prerequisite):
-        for clause in rest.split(";"):
-            # A caveat that opens with "concurrent" spares what stands before it; any other covers its clause.
-            caveat = not_required.search(clause)
-            end = None if not caveat else caveat.start() if caveat[0].lower() == "concurrent" else 0
-            for before in named(clause[:end]):
-                if before != own:
-                    yield "prerequisite", before.course, own.course, sentence
-                    if (
-                        rules.sequence_letters
-                        and before.mark == own.mark
-                        and _next_part(before.title, own.title)
-                    ):
-                        yield "sequence", before.course, own.course, f"Numbered titles; {sentence}"
-
-
-def _symmetric(kind: str, own: Listing, others: list[Listing], evidence: str) -> Iterator[Relation]:
-    for other in others:
-        if other != own:
-            yield kind, min(own.course, other.course), max(own.course, other.course), evidence
-
-
-def _next_part(first: str, second: str) -> bool:
-    """Whether two titles read like "Calculus I" and "Calculus II"."""
-    a, b = PART.search(first), PART.search(second)
-    if not (a and b) or first[: a.start()] != second[: b.start()]:
-        return False
-    steps = {step for run in ("i ii iii iv", "1 2 3 4", "a b c") for step in pairwise(run.split())}
-    return (a[0].split()[-1], b[0].split()[-1]) in steps
-
-
-def _numbered(listings: Listings, rules: Derivation) -> Iterator[Relation]:
-    """A letter in a number means different things at different places, so the titles must agree too."""
-    open_ended, shared = _pattern(rules.open_ended), _pattern(rules.cross_listed)
-    marks = {"honors": _pattern(rules.honors), "online": _pattern(rules.online)}
-    following = dict(pairwise(rules.sequence_letters))
-    twins = defaultdict(list)
-    for (subject, number), own in listings.items():
-        if not own.title:
+def _statements(cell: str, column_kind: str, openings: dict[str, re.Pattern[str]]) -> Iterator[Statement]:
+    """A statement runs from its opening words to the next ones, or to the end of its sentence."""
+    for place, sentence in enumerate(SENTENCE_END.split(" ".join(cell.split()))):
+        if not DIGITS.search(sentence):  # it names no course
             continue
-        if shared.search(number):
-            twins[own.title, own.text].append((subject, own))
-        if open_ended.search(own.title):
-            continue
-        in_series = number[-1].isalpha() and (subject, number[:-1] + chr(ord(number[-1]) - 1)) in listings
-        for kind, mark in marks.items():
-            plain = listings.get((subject, mark.sub("", number, count=1)), own)
-            last_letter = number[:-1] == mark.sub("", number, count=1)
-            if plain != own and _alike(plain.title, own.title) and not (in_series and last_letter):
-                yield kind, plain.course, own.course, f"Titles agree, and {number} is marked {kind}"
-        if number[-1] in following and number[-2].isdigit():
-            after = listings.get((subject, number[:-1] + following[number[-1]]))
-            if after and _continues(own, after):
-                yield "sequence", own.course, after.course, "Consecutive letters, and titles that agree"
-    for group in twins.values():
-        for (subject, a), (other, b) in combinations(group, 2):
-            if subject != other:
-                yield from _symmetric("cross_listed", a, [b], "Marked cross-listed, with one title and text")
+        found = [(kind, match) for kind, words in openings.items() for match in words.finditer(sentence)]
+        kind, start, end = column_kind, 0, 0
+        for following, match in [*sorted(found, key=lambda pair: pair[1].start()), ("", None)]:
+            stop = match.start() if match else len(sentence)
+            labelled = kind != column_kind or end > 0
+            # Openings overlap, as in "Prerequisite or corequisite:", and a restriction may have two.
+            if match and labelled and (stop < end or (kind == following and start == end)):
+                continue
+            if kind not in ("", "other"):
+                yield Statement(kind, sentence[start:end], sentence[end:stop], place > 0 and not labelled)
+            if match:
+                kind, start, end = following, match.start(), match.end()
 
 
-def _alike(first: str, second: str) -> bool:
-    """Whether one title holds every word of the other."""
-    fewer, more = sorted((set(re.findall(r"\w+", title)) for title in (first, second)), key=len)
-    return bool(fewer) and fewer <= more
+def _pairs(statement: Statement, marked: str, courses: list[str | None], own: str) -> list[tuple[str, str]]:
+    """The pairs that a cross-listing or a credit restriction ties together."""
+    # What follows a semicolon, or the bracket of "(Same as A)", is another matter unless the list goes on.
+    listed = re.split(r"; (?!§|and |or )", marked)[0]
+    if "(" not in listed.partition(")")[0]:
+        listed = listed.partition(")")[0]
+    named = [course for place in MENTION.findall(listed) if (course := courses[int(place)])]
+    if statement.kind == "cross_listed":
+        if statement.opening and not marked.lstrip(": ").startswith("§"):  # "the same as in MATH 220"
+            return []
+    elif EACH_OTHER.search(statement.evidence):
+        return list(combinations(named if own in named else [own, *named], 2))
+    elif re.search(r"both §", marked) and "this course" not in marked and len(named) > 1 and own not in named:
+        own = named[0]  # "both X and Y" under a third course is about X and Y
+    return [(own, other) for other in named]
 
 
-def _continues(first: Listing, second: Listing) -> bool:
-    if first.title == second.title:
-        return first.text != second.text or bool(re.search(r"elementary|introduct|intermediate", first.title))
-    return _next_part(first.title, second.title) or (
-        first.text != second.text and bool(CONTINUES.search(second.text))
-    )
+def _without_corequisites(rows: list[Relation]) -> list[Relation]:
+    """Two courses that each require the other are taken together."""
+    plain = {row[:3] for row in rows if row.kind == "prerequisite" and row.group in ("", WAIVABLE)}
+    return [row for row in rows if not {row[:3], (row.kind, row.course_b, row.course_a)} <= plain]
+
+
+def _implied(catalog: pd.DataFrame, stated: list[Relation], rules: Derivation) -> list[Relation]:
+    listings = read_listings(catalog)
+    rows = []
+    for row in stated:
+        if row.kind == "prerequisite" and rules.sequence_letters:
+            before, after = listings[row.course_a], listings[row.course_b]
+            if before.mark == after.mark and next_part(before.title, after.title):
+                rows.append(
+                    row._replace(kind="sequence", group="", evidence=f"Numbered titles; {row.evidence}")
+                )
+    return rows + [Relation(kind, a, b, "", evidence) for kind, a, b, evidence in numbered(listings, rules)]
