@@ -11,9 +11,10 @@ from courseatlas.advising.ranker import Ranker
 from courseatlas.advising.transitions import Histories, Signals, dense, matrix, terms_after
 from courseatlas.courses.space import top
 from courseatlas.courses.validation import components
+from courseatlas.inputs.prerequisites import WAIVABLE
 
 SHORTLIST = 80
-SAME_CREDIT = ["cross_listed", "equivalent", "honors", "online"]
+VERSIONS = ["cross_listed", "honors", "online"]  # of one course
 FEWEST_EXAMPLES = 300  # with fewer students to learn from, the blend's order stands
 
 
@@ -23,25 +24,44 @@ def last_term(rows: pd.DataFrame, calendar: bool) -> np.ndarray:
 
 
 class Restrictions:
-    """Courses that share a credit stand in for one another, and every stated prerequisite is required."""
+    """Courses that share a credit stand in for one another, and each group of prerequisites needs one course."""
 
     def __init__(self, courses: pd.Index, relations: pd.DataFrame | None) -> None:
-        size, credit = len(courses), np.arange(len(courses))
-        self.required = sparse.csr_array((size, size), dtype=np.float32)
-        if relations is not None:
-            group = components(relations[relations.kind.isin(SAME_CREDIT)])
-            rows = courses.get_indexer(group.index)
-            credit[rows] = pd.Series(rows).groupby(group.to_numpy()).transform("min")
-            stated = relations[relations.kind == "prerequisite"]
-            before, after = courses.get_indexer(stated.course_a), courses.get_indexer(stated.course_b)
-            self.required = matrix(credit[before] != credit[after], before, after, (size, size))
-        credits = matrix(1, np.arange(size), credit, (size, size))
-        self.same = credits @ credits.T
+        size = len(courses)
+        rules = pd.DataFrame(relations).reindex(columns=["kind", "course_a", "course_b", "group"])
+        rules = rules.astype(str).fillna("")
+        rules = rules.assign(a=courses.get_indexer(rules.course_a), b=courses.get_indexer(rules.course_b))
+        known = rules[(rules.a >= 0) & (rules.b >= 0)]
+
+        def linked(kind: str) -> sparse.csr_array:
+            pairs = known[known.kind == kind]
+            return matrix(1, pairs.a, pairs.b, (size, size))
+
+        version = components(rules[rules.kind.isin(VERSIONS)]).reindex(courses)
+        own = np.where(version.isna(), np.arange(size), size + version)
+        listings = matrix(1, np.arange(size), pd.factorize(own)[0], (size, size))
+        versions = listings @ listings.T
+        # Credit restrictions do not chain: two courses that each overlap a third may both be taken.
+        overlaps = (versions @ (linked("equivalent") + linked("equivalent").T) @ versions).sign()
+        self.same = versions + overlaps
+        # "No credit for A after B" must not close B to those who take A in order to reach it.
+        leads = (versions @ (linked("prerequisite") + linked("sequence")) @ versions).sign()
+        self.spent = versions + overlaps - overlaps * leads
+
+        needs = rules[(rules.kind == "prerequisite") & (rules.b >= 0) & (rules.group != WAIVABLE)]
+        alone = needs.course_a.where(needs.group == "", "")
+        needs = needs.assign(need=needs.groupby([needs.b, needs.group, alone]).ngroup())
+        # A group is waived if a student could meet it unseen, or only by the course itself.
+        unseen = (needs.a < 0) | (own[needs.a] == own[needs.b])
+        needs = needs[~needs.need.isin(needs.need[unseen])]
+        need, names = pd.factorize(needs.need)
+        self.meets = matrix(1, needs.a, need, (size, len(names)))
+        self.required = matrix(1, need, needs.b, (len(names), size)).sign()
 
     def closed(self, taken: sparse.csr_array) -> np.ndarray:
         """Students by courses: taken, credited under another id, or short of a prerequisite."""
-        credited = (taken @ self.same).sign()
-        return (dense(credited) > 0) | (dense(credited @ self.required) < self.required.sum(axis=0))
+        met = (taken @ self.same @ self.meets).sign()
+        return (dense(taken @ self.spent) > 0) | (dense(met @ self.required) < self.required.sum(axis=0))
 
 
 class Recommender:
