@@ -39,6 +39,7 @@ def stated(text, **settings):
         ("Prerequisite: Credit or concurrent registration in MATH 2.", ["MATH 2"]),
         ("Prerequisite: X 9, MATH 77, or a score that is 3.", []),
         ("A prerequisite for MATH 2.", []),
+        ("Prerequisite: OLD_MATH 1.", []),
     ],
 )
 def test_prerequisite_sentences(text, required):
@@ -92,6 +93,7 @@ KNOTS = ["K 1", "K 2", "K 3", "K 4"]
         ("K 1 and either K 2 or K 3", "K 1; K 2|K 3"),
         ("One of K 1, 2, and one of K 3, 4", "K 1|K 2; K 3|K 4"),
         ("One of K 1, 2 or 3, and K 4", "K 1|K 2|K 3; K 4"),
+        ("One of K 1 or 2, or one of K 3, 4", "K 1|K 2|K 3|K 4"),
         ("One of the following: K 1; K 2; K 3", "K 1|K 2|K 3"),
         ("(K 1 and K 2) or K 3", "K 2|K 3; ~K 1"),
         ("(K 1 and K 2) or (K 3 and K 4)", "K 1|K 3; K 2|K 4"),
@@ -107,6 +109,7 @@ KNOTS = ["K 1", "K 2", "K 3", "K 4"]
         ("K 1 or XY 5 or 2", "~K 1"),
         ("K 1 and K 2; or graduate standing", "~K 1; ~K 2"),
         ("K 1 for non-majors", "~K 1"),
+        ("K 1. Transfer students may take a test instead.", "~K 1"),
         # Courses that may or must be taken at the same time.
         ("K 1; K 2 (may be taken concurrently)", "K 1; ~K 2"),
         ("K 1 and credit or concurrent enrollment in K 2", "K 1; ~K 2"),
@@ -118,6 +121,7 @@ KNOTS = ["K 1", "K 2", "K 3", "K 4"]
         ("Prerequisite: K 1. K 2. Leads to K 3.", "K 1; K 2"),
         ("K 1 (K 2 recommended). Recommended preparation: K 3", "K 1"),
         ("K 1; not open to students with credit for K 2", "K 1"),
+        ("K 1 required, K 2 recommended", "K 1"),
         ("Any course but not K 1", ""),
         ("K 1 and 2 other courses; 3 units of K; a score of 4", "K 1"),
     ],
@@ -132,6 +136,7 @@ def test_the_logic_of_a_prerequisite(text, expected):
         ("K 10A-B-C", "K 10A; K 10B; K 10C"),
         ("K 10A–C", "K 10A; K 10B; K 10C"),
         ("K 10ABC", "K 10A; K 10B; K 10C"),
+        ("K 10 bc", "K 10B; K 10C"),
         ("K 10A-10B", "K 10A; K 10B"),
         ("K 10A-AL", "K 10A; K 10AL"),
         ("K 10A, B, and C", "K 10A; K 10B; K 10C"),
@@ -176,6 +181,10 @@ def test_id_shapes(course, text):
     assert logic([course], text) == course
 
 
+def test_the_end_of_a_subject_is_not_another_subject():
+    assert logic(["EL ENG 1", "ENG 5"], "EL ENG 5") == ""
+
+
 def test_a_subject_is_known_by_its_name_in_the_catalog():
     catalog = pd.DataFrame({"subject": "Ropework", "notes": ["", "Prereq: Ropework 1"]}, index=["K 1", "K 2"])
     assert derive_relations(catalog, Derivation()).course_a.tolist() == ["K 1"]
@@ -195,6 +204,10 @@ def test_a_subject_is_known_by_its_name_in_the_catalog():
         "Only one of MATH 1 and X 9 may be taken for credit.",
         "Credit may be obtained for only one of X 9 or MATH 1.",
         "MATH 1 and X 9 cannot both be taken for credit.",
+        "Credit cannot also be received for MATH 1.",
+        "Not for students with credit in MATH 1.",
+        "Credit for this course and MATH 1 will not be allowed.",
+        "MATH 1 and X 9 are mutually exclusive.",
         "Mutually exclusive with MATH 1; see also MATH 2.",
     ],
 )

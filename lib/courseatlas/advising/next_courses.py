@@ -37,13 +37,17 @@ class Restrictions:
             pairs = known[known.kind == kind]
             return matrix(1, pairs.a, pairs.b, (size, size))
 
-        version = components(rules[rules.kind.isin(VERSIONS)]).reindex(courses)
-        own = np.where(version.isna(), np.arange(size), size + version)
-        listings = matrix(1, np.arange(size), pd.factorize(own)[0], (size, size))
-        versions = listings @ listings.T
-        # Credit restrictions do not chain: two courses that each overlap a third may both be taken.
+        def joined(kinds: list[str]) -> sparse.csr_array:
+            """Courses by courses: tied by a chain of these relations, or one and the same."""
+            group = components(rules[rules.kind.isin(kinds)]).reindex(courses)
+            labels = np.where(group.isna(), np.arange(size), size + group)
+            members = matrix(1, np.arange(size), pd.factorize(labels)[0], (size, size))
+            return members @ members.T
+
+        versions = joined(VERSIONS)
+        self.same = joined([*VERSIONS, "equivalent"])
+        # A chain of credit restrictions closes nothing: two courses that overlap a third may both be taken.
         overlaps = (versions @ (linked("equivalent") + linked("equivalent").T) @ versions).sign()
-        self.same = versions + overlaps
         # "No credit for A after B" must not close B to those who take A in order to reach it.
         leads = (versions @ (linked("prerequisite") + linked("sequence")) @ versions).sign()
         self.spent = versions + overlaps - overlaps * leads
@@ -51,8 +55,9 @@ class Restrictions:
         needs = rules[(rules.kind == "prerequisite") & (rules.b >= 0) & (rules.group != WAIVABLE)]
         alone = needs.course_a.where(needs.group == "", "")
         needs = needs.assign(need=needs.groupby([needs.b, needs.group, alone]).ngroup())
-        # A group is waived if a student could meet it unseen, or only by the course itself.
-        unseen = (needs.a < 0) | (own[needs.a] == own[needs.b])
+        # A group is waived if a student could meet it unseen, or by a stand-in for the course itself.
+        first = self.same.argmax(axis=1)
+        unseen = (needs.a < 0) | (first[needs.a] == first[needs.b])
         needs = needs[~needs.need.isin(needs.need[unseen])]
         need, names = pd.factorize(needs.need)
         self.meets = matrix(1, needs.a, need, (size, len(names)))

@@ -14,15 +14,17 @@ MENTION = re.compile(r"§(\d+)")
 BEFORE_NUMBER = pattern(rf"(?:{WORDINGS['before_number']}) ?$")
 QUANTITY = pattern(WORDINGS["quantity"])
 DIGITS = re.compile(r"\d+")
-WORD = re.compile(r"[^\W\d_]+")
+WORD = re.compile(r"\b[^\W\d_]+")
 # The pieces that a number may run on in: 100.101, 15-213, 10A, 108H1, 1 ab, 10-A.
 NUMBER_PIECE = re.compile(r"[.:_ -]?(?!(?:or|and|in|is)\b)[^\W_]+")
+NOT_IN_NAME = re.compile(r"[\d,;:()]")
 MARK = re.compile(r"\b([A-Z]{1,2}) ?$")
 # The B of "10A-B" or "10A or B", but not a subject or a grade.
 NEXT_LETTER = re.compile(
     r"( ?[-–/] ?| through |,? (?:and|or|&) |, ?)([A-Z]{1,2}|(?<=[-–/])[a-z])\b(?! ?\d|\+| grade| average)"
 )
 SHARED_NUMBER = re.compile(r"\b((?:[A-Za-z]{1,8}/){1,4}[A-Za-z]{1,8}) ?(\d\w*)")
+SERIES = "ABCDEF"
 RANGE = {"-", "–", "through"}
 
 
@@ -73,14 +75,14 @@ class Mentions:
         self.subjects |= {squash(subject): squash(subject) for subject in self.written}
         self.subjects.pop("", None)
 
-    def mark(self, text: str, own: str) -> tuple[str, list[str | None]]:
-        """The text with §0, §1... for its courses, and those courses. One that the catalog lacks is None.
+    def mark(self, text: str, own: str) -> tuple[str, list[str]]:
+        """The text with §0, §1... for its courses, and those courses. One that the catalog lacks is blank.
 
         The parts of a range are joined by a plus sign. `own` lends its subject to a first bare number.
         """
         text = SHARED_NUMBER.sub(self._spell_out, text.replace("§", " "))
         marked, done = "", 0
-        found: list[str | None] = []
+        found: list[str] = []
         subject: str | None = self.home[own]
         for digits in DIGITS.finditer(text):
             if digits.start() < done:
@@ -109,7 +111,7 @@ class Mentions:
             ends.append(piece.end())
         readings = list(self._readings(text, done, at, carried))
         for end, (start, subject, mark) in product(ends[:0:-1], readings):
-            if subject + mark + squash(text[at:end]) in self.courses:
+            if self._lookup(subject + mark, squash(text[at:end])):
                 return start, subject, subject + mark, end
         for start, subject, mark in readings:
             if not mark:
@@ -126,9 +128,11 @@ class Mentions:
             options.insert(mark[0].endswith(" "), (mark.start(), mark[1]))
         for end, letters in options:
             for word in WORD.finditer(text, left, end):
-                name = text[word.start() : end]
-                if re.fullmatch(r"[^\d,;:()]+", name):
-                    yield from ((word.start(), code, letters) for code in self._codes(name.strip(" ._-")))
+                name = text[word.start() : end].strip(" ._-")
+                if not NOT_IN_NAME.search(name):
+                    yield from ((word.start(), code, letters) for code in self._codes(name))
+                if name in self.written:  # EL ENG 5 is never ENG 5
+                    break
             if carried is not None and BEFORE_NUMBER.search(text[max(0, end - 20) : end]):
                 yield end, carried, letters
         if "" in self.written and re.match(r"[\w.:-]{3}\w", text[at : at + 4]):
@@ -150,18 +154,24 @@ class Mentions:
         likely = [self.subjects[code] for code in codes if len(code) > 2 or len(words) > 1]
         return sorted(likely, key=lambda code: (-len(code), code))
 
+    def _lookup(self, stem: str, number: str) -> list[str]:
+        """The course with this number, or those of a run of letters such as 10ABC."""
+        if stem + number in self.courses:
+            return [self.courses[stem + number]]
+        digits = number.rstrip(SERIES)
+        letters = number.removeprefix(digits)
+        keys = [stem + digits + letter for letter in letters] if letters in SERIES else []
+        return [self.courses[key] for key in keys if key in self.courses] if len(keys) > 1 else []
+
     def _parts(
         self, text: str, digits: re.Match[str], stem: str, end: int
-    ) -> tuple[list[tuple[str, str | None]], int]:
+    ) -> tuple[list[tuple[str, str]], int]:
         """The courses of one mention, each with the joint before it, and where the mention ends."""
         number = squash(text[digits.start() : end])
         series = stem + digits[0]
         letters = number.removeprefix(digits[0])
-        whole = self.courses.get(stem + number)
-        each = [self.courses.get(series + letter) for letter in letters]
-        parts = [("", whole)]
-        if not whole and each and all(each):  # 10ABC
-            parts = [("+" if place else "", course) for place, course in enumerate(each)]
+        first, *others = self._lookup(stem, number) or [""]
+        parts = [("", first), *(("+", course) for course in others)]
         while letters.isalpha() and (more := NEXT_LETTER.match(text, end)):
             joint, last = more[1], more[2].upper()
             if series + last not in self.courses:

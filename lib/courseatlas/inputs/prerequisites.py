@@ -18,7 +18,7 @@ WAIVABLE = "waivable"  # the group of prerequisites that a student can do withou
 # A # follows a list that has been read, so that a comma after it is not taken for part of the list.
 SYMBOLS = str.maketrans("[]{}", "()()", "@~!=#")
 DISCRETION = pattern(rf"\| ?(?:{WORDINGS['discretion']})[^§&|,;()~!]*")
-ONE_OF = re.compile(r"@(.*?)(?=,? ?& ?@|, ?@|$)")
+ONE_OF = re.compile(r"@(.*?)(?=,? ?[&|] ?@|, ?@|$)")
 BRACKETS = re.compile(r"\(([^()]*)\)")
 
 
@@ -63,12 +63,13 @@ def group_names(need: Need) -> dict[str, str]:
 class Requirement:
     """One statement, as `Mentions.mark` leaves it. Each part that is read becomes one more §."""
 
-    def __init__(self, marked: str, courses: list[str | None], rules: Derivation) -> None:
+    def __init__(self, marked: str, courses: list[str], rules: Derivation) -> None:
         self.parts = [Need((course,), (frozenset([course]),)) if course else Need() for course in courses]
         text = marked.translate(SYMBOLS)
         for words, symbol in [
             (rules.waivable, "~"),
             (rules.not_required, "!"),
+            (WORDINGS["clause_end"], ";"),
             (rules.or_words, "|"),
             (rules.and_words, "&"),
             (WORDINGS["one_of"], "@"),

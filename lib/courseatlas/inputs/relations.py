@@ -1,7 +1,8 @@
 """Relations between courses, read from a catalog's sentences and course numbers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -24,7 +25,10 @@ COLUMNS = {
 SENTENCE_END = re.compile(r"\.(?<!e\.g\.|i\.e\.)(?<! min\.|ereq\.)\)? (?!Or\b|OR\b)(?!(?<=[A-Za-z]\. )\d)")
 FILLER = pattern(WORDINGS["filler"])
 MORE_REQUIRED = pattern(rf"[( ]*(?:§|{WORDINGS['more_required']})")
+WAY_ROUND = pattern(WORDINGS["way_round"])
 EACH_OTHER = pattern(WORDINGS["each_other"])
+
+Opening = tuple[str, re.Match[str]]  # the kind of statement, and its opening words
 
 
 class Relation(NamedTuple):
@@ -72,40 +76,50 @@ def _stated(catalog: pd.DataFrame, rules: Derivation) -> Iterator[Relation]:
         "equivalent": rules.no_credit,
         "other": WORDINGS["other_label"],
     }
-    openings = {kind: pattern(words) for kind, words in wordings.items() if words}
+    patterns = {kind: pattern(words) for kind, words in wordings.items() if words}
+
+    @cache  # catalogs repeat their sentences
+    def openings(sentence: str) -> list[Opening]:
+        found = [(kind, match) for kind, words in patterns.items() for match in words.finditer(sentence)]
+        return sorted(found, key=lambda opening: opening[1].start())
+
     for own, cells in zip(catalog.index, catalog[list(COLUMNS)].to_numpy(), strict=True):
         needs: list[tuple[Need, str]] = []
         statements = (
             statement
             for cell, kind in zip(cells, COLUMNS.values(), strict=True)
             if cell
-            for statement in _statements(cell, kind if kind in openings else "", openings)
+            for statement in _statements(cell, kind if kind in patterns else "", openings)
         )
-        for statement in statements:
+        for statement in dict.fromkeys(statements):  # notes often repeat the description
             marked, courses = mentions.mark(FILLER.sub(" ", statement.rest), own)
             if not any(courses) or (statement.doubtful and not MORE_REQUIRED.match(marked)):
                 continue
             if statement.kind == "prerequisite":
-                need = Requirement(marked, [None if c == own else c for c in courses], rules).need
+                need = Requirement(marked, ["" if c == own else c for c in courses], rules).need
                 if pattern(rules.waivable).search(statement.opening):  # "Pre- or corequisite:"
                     need = Need(need.courses)
                 needs.append((need, statement.evidence))
             else:
                 for a, b in _pairs(statement, marked, courses, own):
                     yield Relation(statement.kind, a, b, "", statement.evidence)
+        if not needs:
+            continue
         evidence = {course: sentence for need, sentence in reversed(needs) for course in need.courses}
-        for course, group in group_names(all_of(need for need, _ in needs)).items():
+        whole = all_of(need for need, _ in needs)
+        if WAY_ROUND.search(" ".join(cells)):
+            whole = Need(whole.courses)
+        for course, group in group_names(whole).items():
             yield Relation("prerequisite", course, own, group, evidence[course])
 
 
-def _statements(cell: str, column_kind: str, openings: dict[str, re.Pattern[str]]) -> Iterator[Statement]:
+def _statements(cell: str, column_kind: str, openings: Callable[[str], list[Opening]]) -> Iterator[Statement]:
     """A statement runs from its opening words to the next ones, or to the end of its sentence."""
-    for place, sentence in enumerate(SENTENCE_END.split(" ".join(cell.split()))):
+    for place, sentence in enumerate(SENTENCE_END.split(" ".join(cell.split()).rstrip("."))):
         if not DIGITS.search(sentence):  # it names no course
             continue
-        found = [(kind, match) for kind, words in openings.items() for match in words.finditer(sentence)]
         kind, start, end = column_kind, 0, 0
-        for following, match in [*sorted(found, key=lambda pair: pair[1].start()), ("", None)]:
+        for following, match in [*openings(sentence), ("", None)]:
             stop = match.start() if match else len(sentence)
             labelled = kind != column_kind or end > 0
             # Openings overlap, as in "Prerequisite or corequisite:", and a restriction may have two.
@@ -117,7 +131,7 @@ def _statements(cell: str, column_kind: str, openings: dict[str, re.Pattern[str]
                 kind, start, end = following, match.start(), match.end()
 
 
-def _pairs(statement: Statement, marked: str, courses: list[str | None], own: str) -> list[tuple[str, str]]:
+def _pairs(statement: Statement, marked: str, courses: list[str], own: str) -> list[tuple[str, str]]:
     """The pairs that a cross-listing or a credit restriction ties together."""
     # What follows a semicolon, or the bracket of "(Same as A)", is another matter unless the list goes on.
     listed = re.split(r"; (?!§|and |or )", marked)[0]

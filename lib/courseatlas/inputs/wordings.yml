@@ -6,22 +6,24 @@ same_as:
   - '(?<!\d \()\bsame (?:course )?as\b'
   - '\b(?:cross|co)[- ]?list(?:ed|ings?|s)?(?:\(s\))?(?: courses?)?(?: as\b| with\b| under\b| ?:|\b)'
   - '\b(?:also|jointly) (?:listed|offered|taught) (?:as|under|with)\b'
-  - '\b(?:(?:offered|listed) jointly|identical) (?:as|with|to)\b(?![^;]{0,40}except)'
+  - '\b(?:(?:offered|listed):? jointly|identical) (?:as|with|to)\b(?![^;]{0,40}except)'
 no_credit:
   - '\b(?:anti-?req(?:uisite)?|exclusion|preclusion|credit (?:restriction|exclusion))(?:s|\(s\))? ?:'
   - '\b(?:equivalen(?:t|cy|cies)(?: course)?|prohibition|incompatible)(?:s|\(s\))? ?:'
   - '^(?:this course is )?equivalent to\b'
   - '\b(?:mutually exclusive|incompatible) with\b|\b(?:precludes|duplicates?) (?:\w+ )?credit\b'
-  - '\bcredit (?:is not|not|will not|cannot|can not|may not) (?:be )?(?:given|granted|offered|allowed|awarded|earned|received|obtained) (?=for|in|if|after|to (?:a )?student)'
+  - '\bcredit (?:is not|not|will not|cannot|can not|may not) (?:also )?(?:be )?(?:given|granted|offered|allowed|awarded|earned|received|obtained) (?=for|in|if|after|to (?:a )?student)'
   - '\b(?:no|reduced) (?:\w+ )?credit (?:(?:is|will be|may be) )?(?:\w+ed |given )?(?=for|if|after|to (?:a )?student)'
   - '\b(?:can)?not (?:\w+ )?(?:receive|earn|get|obtain|have|be given|be granted) (?:\w+ )?credit\b'
-  - '\b(?:can)?not (?:be taken |open |available )?for (?:\w+ )?credit (?=if|after|with|in addition|(?:by|to|for) (?:\w+ )?(?:student|those|anyone))'
-  - '\b(?:not (?:open|available)|closed) to (?:\w+ )?(?:students?|those|anyone) (?:with|having|who ha(?:ve|s)(?! not))\b'
+  - '\b(?:can)?not (?:be taken |be counted |open |available )?for (?:\w+ )?credit (?=if|after|with|in addition|(?:by|to|for) (?:\w+ )?(?:student|those|anyone))'
+  - '\b(?:not (?:open|available) to|closed to) (?:\w+ )?(?:students?|those|anyone) (?:with|having|who ha(?:ve|s)(?! not))\b'
+  - '\b(?:not for|units? of credit \w+ (?:to|for)) students (?:with credit|who have (?:taken|completed))\b'
   - '\b(?:can)?not be taken (?:after|if|by students (?:with|who have(?! not)))\b'
   # These follow their courses, so they open at the start of the clause.
   - '(?:^|(?<=; ))(?=[^;]{0,300}credit)(?=[^;]{0,200}\b(?:only (?:\w+ ){0,5}one (?:of|course)|(?:more than|at most) one of|not both|one of [^;]{0,100}only))'
   - '(?:^|(?<=; ))(?=students (?:with|who (?!have not))[^;]{0,200}(?:not (?:\w+ )?(?:take|enrol|register|receive|earn|get)|no credit))'
-  - '(?:^|(?<=; ))(?=[^;]{0,200}(?:not (?:take|count) both|not both be (?:taken|counted)))'
+  - '(?:^|(?<=; ))(?=[^;]{0,200}(?:not (?:take|count) both|not both be (?:taken|counted)|are mutually exclusive))'
+  - '\bcredit for (?=[^;]{0,100}(?:will|is) not (?:be )?(?:allowed|given|granted))'
 prerequisite:
   - '\bpre-? ?req(?:uisite)?(?:s|\(s\))?(?: courses?(?:\(s\))?)?\.? ?:'
   - '\bpre-?(?:req(?:uisite)?(?:s|\(s\))?)?(?: or | and/or | and | ?/ ?)co-?req(?:uisite)?(?:s|\(s\))? ?:'
@@ -51,6 +53,7 @@ waivable:
   - '\bunless\b|\bif\b|\bwaive|\bsuch as\b|\be\.g\.|\bfor (?:[\w-]+ ){0,5}(?:non-?)?(?:students|majors)\b'
 and_words: ['\band\b|&|\bplus\b|\bas well as\b|\bwith(?= concurrent)']
 or_words: ['\band/or\b|\bor\b']
+clause_end: ['(?<=\brequired)(?:,| and\b)']
 one_of: ['\b(?:one|two|three|any)(?: (?:more|additional))?(?: courses?)? (?:of|from)\b|\beither\b']
 # Alternatives that nearly every course allows, and that would otherwise waive everything.
 discretion:
@@ -62,8 +65,12 @@ filler:
   - '\b(?:freshman|sophomore|junior),? (?:or )?(?=sophomore|junior|senior)'
   - '\bnot? (?:less|lower) than\b|\bnot open to (?:freshm[ae]n|first-year)|(?<=\bone) or more\b'
   - '\([a-d1-4]\)'
+# Anywhere in a course's text, another way in, which makes all its prerequisites waivable.
+way_round:
+  - '\b(?:may|can) (?:be (?:waived|substituted)|substitute|(?:take|use) [^.]{0,40}instead)\b'
+  - '\bin lieu of\b|\b(?:is|are) also accept'
 # In a column of prerequisites, a later sentence counts if it opens with a course or with these words.
-more_required: ['(?:and|also|both|either|one of|(?:successful )?completion|credit|concurrent|(?:an? )?(?:minimum )?grade|must have)\b']
+more_required: ['(?:and|also|both|either|one of|(?:successful )?completion|credit|concurrent|(?:an? )?(?:minimum |passing )?grade|must have)\b']
 
 # What may stand before a number that borrows its subject, as in "MATH 1 or 2".
 before_number:
