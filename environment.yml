@@ -23,7 +23,8 @@ dependencies:
   - sphinx-book-theme=1.4.0
   # conda-forge lacked these versions when they were pinned.
   - pip:
-      - charset-normalizer==3.5.3
+      - babel==2.19.0
+      - chardet==7.8.0
       - duckdb==2.0.1
       - filelock==4.7.0
       - jinja2==3.1.6
@@ -42,4 +43,5 @@ dependencies:
       - threadpoolctl==3.8.0
       - typer==0.35.0
       - tzdata==2026.6
+      - xxhash==4.1.0
       - -e .

@@ -107,6 +107,7 @@ say(
 # %%
 uses = {
     "enrollments": ("who took which course, and when", "1 to 6, 9"),
+    "majors": ("each student's major, if the enrollments do not say", "5, 9"),
     "catalog": ("titles, descriptions and departments", "4 to 6, 9"),
     "relations": ("which courses are twins, sequels or variants; else read from the catalog", "2, 3, 9"),
     "events": ("who used which resource, on which day", "7, 8"),

@@ -34,6 +34,7 @@ from courseatlas.courses.sequences import describe_courses, numbered, sequences,
 from courseatlas.inputs.cleaning import apply_rules, clean, renumber
 from courseatlas.inputs.settings import Rules
 from courseatlas.publishing.show import say, table
+from courseatlas.thresholds import WAIVABLE
 
 chapter = open_chapter(1, institution, out, effort)
 
@@ -90,9 +91,19 @@ for seed in range(4):
 
 # %% [markdown]
 # ## Cleaning the whole table
+#
+# First, if relations between courses were derived from the catalog's wording, we write them to
+# `tables/relations.csv` for someone to review.
 
 # %%
-chapter.needs(chapter.data.enrollments is not None, "Add an enrollments table to learn course vectors.")
+if chapter.data.relations_derived:
+    chapter.export("relations", chapter.data.relations)
+
+# %%
+chapter.needs(
+    chapter.data.has_courses,
+    "Add an enrollments table to learn course vectors. It needs ten courses at the privacy threshold or above.",
+)
 
 # %% [markdown]
 # The same rules now run on the institution's table, with the values under `rules` in its settings. Three of
@@ -101,13 +112,13 @@ chapter.needs(chapter.data.enrollments is not None, "Add an enrollments table to
 # - **Non-lecture credit**, such as independent study and theses, is removed.
 # - A **special-topics** course has new content with each instructor, so it becomes one course per instructor.
 #   We number them `#1`, `#2` and so on, which keeps instructors' ids out of the book.
-# - A **rare course** is removed, because a handful of students cannot place it.
+# - A **rare course** is removed, because a handful of students cannot place it, and its vector would describe them.
 #
 # The others deal with what real exports hold. A "student" with hundreds of courses is usually a placeholder id
 # or a collector, and is left out whole.
 
 # %%
-rules = chapter.settings.rules
+rules = chapter.settings.book_rules
 kept, losses = clean(chapter.data.enrollments, chapter.data.catalog, rules)
 table(
     chapter.people(losses), "Rows lost to each rule, in the order applied. Splitting loses no row by itself."
@@ -147,7 +158,7 @@ say(
 # ## How much each course has to go on
 
 # %%
-chapter.needs(chapter.data.enrollments is not None, "Add an enrollments table to see its shape.")
+chapter.needs(chapter.data.has_courses, "It needs the cleaned table.")
 
 # %% [markdown]
 # A model learns about a course from the other courses its students took. So two things decide how much it can
@@ -189,20 +200,21 @@ say(
 # ones. The next chapter calls this *down-sampling*.
 #
 # That chapter also needs facts to check the vectors against, such as which courses are cross-listed. We keep
-# the **relations** whose two courses both survived cleaning. When they were derived from the catalog's
-# wording, we also write them to `tables/relations.csv` for someone to review.
+# the **relations** whose two courses both survived cleaning. Prerequisites that are alternatives, "A or B",
+# stay or go together, since A alone would read as required.
 
 # %%
 stated = chapter.data.relations
 if stated is None:
     stated = pd.DataFrame(columns=["kind", "course_a", "course_b", "group"], dtype=str)
-elif chapter.data.relations_derived:
-    chapter.export("relations", stated)
 
 # %%
 ends = {end: renumber(stated[end], rules.aliases).astype(str) for end in ("course_a", "course_b")}
 relations = stated.assign(**ends).query("course_a != course_b")
-relations = relations[relations.course_a.isin(courses.index) & relations.course_b.isin(courses.index)]
+lost = ~(relations.course_a.isin(courses.index) & relations.course_b.isin(courses.index))
+choice = (relations.kind == "prerequisite") & ~relations.group.isin(["", WAIVABLE])
+incomplete = (lost & choice).groupby([relations.course_b, relations.group]).transform("any")
+relations = relations[~lost & ~(choice & incomplete)]
 pairs = pd.DataFrame({"stated": stated.kind.value_counts(), "kept": relations.kind.value_counts()})
 if len(pairs):
     table(pairs.fillna(0).astype(int), "Related pairs of courses, before and after cleaning.")

@@ -162,7 +162,7 @@ print(set_score(by_counts, ["Physics A", "Physics B"]))
 # ## Validation and test sets
 
 # %%
-chapter.requires(chapter.data.enrollments is not None, "Add an enrollments table to search for a model.")
+chapter.requires(chapter.data.has_courses, "It needs the courses of chapter 01, from an enrollments table.")
 
 # %%
 enrollments, courses, relations = (chapter.load(1, name) for name in ("enrollments", "courses", "relations"))

@@ -50,7 +50,7 @@ from courseatlas.publishing.show import PALETTE, say, table
 chapter = open_chapter(5, institution, out, effort)
 
 # %%
-chapter.requires(chapter.data.enrollments is not None, "It needs an enrollments table.")
+chapter.requires(chapter.data.has_courses, "It needs the courses of chapter 01, from an enrollments table.")
 
 # %% [markdown]
 # ## Vocabulary

@@ -49,7 +49,7 @@ chapter = open_chapter(6, institution, out, effort)
 
 # %%
 chapter.requires(
-    chapter.data.enrollments is not None
+    chapter.data.has_courses
     and chapter.load(1, "courses").description.replace("", None).nunique() >= DESCRIPTIONS,
     f"It needs enrollments, and a catalog that describes at least {DESCRIPTIONS} courses.",
 )

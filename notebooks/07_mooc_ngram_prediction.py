@@ -48,7 +48,7 @@ from courseatlas.learners.ngrams import (
     paper_resources,
     paper_tree,
 )
-from courseatlas.privacy import roughly
+from courseatlas.privacy import among_enough, roughly
 from courseatlas.publishing.show import say, table
 from courseatlas.thresholds import TREE_LEARNERS
 
@@ -135,18 +135,24 @@ chapter.requires(data.has_events, "Add an events table, a learning platform's lo
 
 # %% [markdown]
 # The paper reads days 0 to 70 and three resources. We take those named under `ngram_resources` in the
-# settings, or else the three most used.
+# settings, or else the three most used. An offering or a resource with only a few learners is left out,
+# since its curves would show what those few did.
 
 # %%
-events = data.events(before=PAPER_DAYS).query("day >= 0")
+threshold = settings.privacy_threshold
+events = among_enough(data.events(before=PAPER_DAYS).query("day >= 0"), "offering", "learner", threshold)
+events = among_enough(events, "resource", "learner", threshold)
 logs = {
     name: Cohort(PAPER_DAYS, pd.Index(rows["learner"].unique(), "str"), rows)
     for name, rows in events.groupby("offering")
+    if rows["learner"].nunique() >= threshold
 }
 resources = paper_resources(events, settings.ngram_resources)
 
 # %%
-chapter.requires(logs, "The log has no event in the first ten weeks of any offering. Check the start dates.")
+chapter.requires(
+    logs, f"No offering has {threshold} learners with an event in its first ten weeks. Check the start dates."
+)
 
 # %% [markdown]
 # The outcome has two classes, **at risk** and not, as `target` in the settings defines them. The paper drops
@@ -163,7 +169,9 @@ def balanced(offering: str) -> pd.Series:
 
 
 graded = [] if data.roster is None else finished(data.roster).intersection(list(logs))
-samples = {name: sample for name in graded if len(sample := balanced(name)) >= 2 * TREE_LEARNERS}
+samples = {
+    name: sample for name in graded if len(sample := balanced(name)) >= max(2 * TREE_LEARNERS, threshold)
+}
 
 # %% [markdown]
 # We want two offerings: a first to learn from and a second to predict. The settings may name them. Otherwise
@@ -217,14 +225,16 @@ say(
 _, axes = plt.subplots(len(resources), sharex=True, squeeze=False, figsize=(7, 0.8 + 1.5 * len(resources)))
 for ax, resource in zip(axes.flat, resources, strict=True):
     for name in chosen:
-        ax.plot(use_of(resource, logs[name]).mean(axis=0), label=f" {name}")
+        use = use_of(resource, logs[name])
+        few = 0 < use.any(axis=1).sum() < threshold
+        ax.plot([] if few else use.mean(axis=0), label=f" {name}")
     ax.set(title=resource, ylim=(0, None))
 axes[0, 0].legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 1.15))
 ax.set_xlabel("day of the offering")
 ax.figure.supylabel("accesses per learner", size="medium")
 chapter.figure(
     "accesses",
-    "Accesses by day, per resource and offering.",
+    "Accesses by day, per resource and offering. A line that would stand for only a few learners is left out.",
     "Line charts of daily accesses, one for each resource.",
 )
 
@@ -273,12 +283,12 @@ def rules(model: DecisionTreeClassifier) -> pd.DataFrame:
 
 # %%
 def rounded(counts: pd.DataFrame) -> pd.DataFrame:
-    return counts.map(roughly, threshold=settings.privacy_threshold)
+    return counts.map(roughly, threshold=threshold)
 
 
 x, y = features[first].loc[samples[first].index], samples[first]
 tree = paper_tree(x, y, chapter.seed)
-leaves = rules(tree).set_index(["if", "then"])
+leaves = rules(tree).query("learners >= @threshold").set_index(["if", "then"])
 table(
     rounded(leaves).reset_index(), f"The tree for {first}, as rules. A pattern's count is scaled from 0 to 1."
 )

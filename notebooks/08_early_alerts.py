@@ -42,7 +42,7 @@ from courseatlas.learners.features import active_days, click_features, coursewor
 from courseatlas.learners.metrics import auc, calibration_error
 from courseatlas.learners.ngrams import ngram_features, paper_resources, paper_tree
 from courseatlas.learners.reasons import reasons
-from courseatlas.privacy import roughly, share_text
+from courseatlas.privacy import among_enough, roughly, share_text
 from courseatlas.publishing.show import GREY, say, table
 from courseatlas.thresholds import ALERT_LEARNERS, FIRST_ALERT_WEEK
 
@@ -91,13 +91,15 @@ chapter.requires(
 # In use, a model learns from offerings that are over and scores one that is running. So our **test offerings**
 # are the finished ones that started last, within a month of each other. The **training offerings** are those that
 # had ended by the test offerings' second week. We keep everyone who is enrolled, even with no click at all, and we
-# do not balance the classes.
+# do not balance the classes. Offerings and resources with only a few learners are left out.
 
 # %%
-roster, offerings, WEEK = data.roster, data.offerings, 4
+roster, offerings, threshold, WEEK = data.roster, data.offerings, settings.privacy_threshold, 4
 roster = roster[roster["offering"].isin(finished(roster)) & roster["at_risk"].notna()]
 events, at_risk = data.events(roster["offering"].unique(), before=70, items=True), outcomes(roster)
-cohorts = {name: c for name, c in cohorts_at(WEEK, roster, events, data.submissions).items() if c.logged}
+events = among_enough(events, "resource", "learner", threshold)
+cohorts = cohorts_at(WEEK, roster, events, data.submissions)
+cohorts = {name: c for name, c in cohorts.items() if c.logged and len(c.learners) >= threshold}
 
 # %%
 sizable = [name for name, cohort in cohorts.items() if enough(at_risk[name][cohort.learners])]
@@ -124,7 +126,7 @@ def inactivity(cohort: Cohort) -> pd.Series:
     return active_days(cohort).rank(ascending=False, pct=True)
 
 
-present, threshold = {name: cohorts[name] for name in test}, settings.privacy_threshold
+present = {name: cohorts[name] for name in test}
 inactive = stack(present, inactivity)
 
 # %%
@@ -232,7 +234,10 @@ weekly = {
 weekly = {
     week: {name: found[name] for name in train + test}
     for week, found in sorted((weekly | {WEEK: cohorts}).items())
-    if all(name in found and found[name].logged and len(found[name].learners) for name in train + test)
+    if all(
+        name in found and found[name].logged and len(found[name].learners) >= threshold
+        for name in train + test
+    )
 }
 
 # %%

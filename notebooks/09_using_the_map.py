@@ -51,7 +51,7 @@ chapter = open_chapter(9, institution, out, effort)
 settings, seed = chapter.settings, chapter.seed
 
 # %%
-chapter.requires(chapter.data.enrollments is not None, "Add an enrollments table to put the map to use.")
+chapter.requires(chapter.data.has_courses, "It needs the courses of chapter 01, from an enrollments table.")
 
 # %%
 enrollments, courses, relations = (chapter.load(1, name) for name in ("enrollments", "courses", "relations"))
@@ -90,7 +90,10 @@ calendar = not settings.term_is_position
 past, histories, answers = hold_out(enrollments, calendar, seed)
 
 # %%
-chapter.needs(answers.student.nunique() >= 30, "Add more terms of enrollments to predict next courses.")
+chapter.needs(
+    answers.student.nunique() >= max(30, settings.privacy_threshold),
+    "Add more terms of enrollments to predict next courses.",
+)
 
 # %% [markdown]
 # A **history** is the courses that a student has taken so far, and a **transition** is a step from one course
@@ -175,8 +178,8 @@ chapter.finding(
 )
 
 # %% [markdown]
-# The restrictions have a price. A transfer student may have met a prerequisite elsewhere, and a catalog's
-# "either A or B" reaches us as two requirements. We can count the real choices that were ruled out.
+# The restrictions have a price. A transfer student may have met a prerequisite elsewhere, or have been
+# excused from it. We can count the real choices that were ruled out.
 
 # %%
 students = histories.student.unique()

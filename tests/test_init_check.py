@@ -2,14 +2,15 @@
 
 import ntpath
 
+import pandas as pd
 import pytest
-from test_logs import MOODLE
-from test_reading import delimited, workbook
+from test_reading import MOODLE, delimited, workbook
 
 from courseatlas import AtlasError, cli
 from courseatlas.inputs.check import check
-from courseatlas.inputs.draft import draft_settings, recognise
+from courseatlas.inputs.draft import draft_settings
 from courseatlas.inputs.institution import open_institution
+from courseatlas.inputs.recognition import recognise
 from courseatlas.inputs.settings import FIELDS
 from courseatlas.run import run
 
@@ -27,7 +28,10 @@ def test_our_own_tables_are_recognised(table):
     required, optional = FIELDS[table]
     shortest = [choice[0] for choice in required] + optional[: {"catalog": 1, "offerings": 2}.get(table, 0)]
     for header in (shortest, [name for choice in required for name in choice] + optional):
-        assert recognise(header) == (table, {"columns": {name: name for name in header}})
+        assert recognise(pd.DataFrame(columns=header, dtype="str")) == (
+            table,
+            {"columns": {name: name for name in header}},
+        )
 
 
 @pytest.mark.parametrize(
@@ -53,7 +57,7 @@ def test_our_own_tables_are_recognised(table):
     ],
 )
 def test_exports_are_recognised(header, table, field, column):
-    found, entry = recognise(header.split(","))
+    found, entry = recognise(pd.DataFrame(columns=header.split(","), dtype="str"))
     assert (found, entry["columns"][field]) == (table, column)
 
 
@@ -88,15 +92,17 @@ def test_what_cannot_be_known_is_left_for_the_user(tmp_path):
     }
     text, path = draft(tmp_path, contents)
     assert (
-        "# terms: [T1, U1]" in text and "# time_format:" in text and "drop_statuses: [Dropped Late]" in text
+        "# terms: [T1, U1]" in text
+        and "# time_format:" in text
+        and "with one in [Dropped Late] do not" in text
     )
     _, problems = check(path)
     assert len(problems) == 2 and "time_format" in problems[0] and "`terms:`" in problems[1]
 
 
-def test_unknown_files_are_refused(tmp_path):
-    with pytest.raises(AtlasError, match="No file has the columns"):
-        draft(tmp_path, {"x.csv": "colour,size\nred,1\n"})
+def test_an_unknown_file_still_gets_a_draft(tmp_path):
+    text, path = draft(tmp_path, {"x.csv": "colour,size\nred,1\n"})
+    assert "# student: COLUMN  # REVIEW" in text and "no column 'student'" in check(path)[1][0]
 
 
 def test_check_counts_losses_and_names_no_student(tmp_path):

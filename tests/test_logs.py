@@ -1,43 +1,19 @@
 """Each platform's log maps onto the events table, and events are summed correctly."""
 
 import json
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
 import pytest
-from test_reading import delimited, institution  # noqa: F401
+from test_init_check import draft
+from test_reading import MOODLE, delimited, institution  # noqa: F401
 
 from courseatlas import AtlasError
+from courseatlas.inputs.check import check
+from courseatlas.inputs.institution import open_institution
 
 STARTS = "offering,start\nbio,2023-09-04\n"
-MOODLE = [
-    ["Time", "User full name", "Event context", "Component", "Description", "Origin"],
-    [
-        "25/09/23, 18:15",
-        "Zoë Roy",
-        "Quiz: One",
-        "Quiz",
-        "The user with id '17' viewed the 'quiz' activity.",
-        "web",
-    ],
-    [
-        "4/09/23, 08:15:59",
-        "-",
-        "User: Al Po",
-        "System",
-        "The user with id '18' viewed the profile of '17'.",
-        "web",
-    ],
-    [
-        "5/09/23, 08:15",
-        "-",
-        "Course: Bio",
-        "System",
-        "The user with id '-1' updated the grade for '17'.",
-        "web",
-    ],
-    ["5/09/23, 08:16", "Dr Who as Zoë Roy", "Quiz: One", "Quiz", "The user with id '17' viewed it.", "web"],
-]
 
 
 @pytest.fixture
@@ -164,3 +140,210 @@ def test_without_a_start_day_zero_is_a_learners_first_visit(request):
         contents, events="e", outcomes="o", target={"at_risk": "Fail"}
     )
     assert list(data.events().day) == [0, 2, -95]
+
+
+def events_of(request, contents, **entry):
+    data = request.getfixturevalue("institution")(contents, events={"file": list(contents), **entry})
+    return data.events().groupby("learner")["count"].sum().to_dict(), data.reports["events"]
+
+
+def moodle_log(
+    *rows, header="Time,User full name,Affected user,Event context,Component,Event name,Description,Origin,IP"
+):
+    """Rows of the actor's name, the affected user's, and a description."""
+    cells = [
+        ["14/09/24, 10:00", actor, affected, "Quiz: Q", "Quiz", "Seen", text, "web", ""]
+        for actor, affected, text in rows
+    ]
+    return {"logs_bio_20241001-1200.csv": delimited([header.split(","), *cells])}
+
+
+ANN, BO = (
+    ("Ann", "-", "The user with id '5' viewed the course with id '2'."),
+    ("Bo", "Bo", "The user with id '6' has started it."),
+)
+
+
+def test_moodle_credits_the_actor_whatever_the_wording(request):
+    log = moodle_log(
+        *(ANN, BO),
+        ("Ann", "-", "Handed in a paper"),
+        ("Ann", "Bo", "The user with id '6' was sent a message."),
+        ("Tess", "Bo", "The user with id '6' completed the course with id '2'."),
+        ("-", "-", "The user with id '6' has been awarded the badge with id '1'."),
+        ("Tess als Bo", "-", "The user with id '6' viewed the page."),
+    )
+    assert events_of(request, log, format="moodle")[0] == {"5": 3, "6": 1, "Tess": 1}
+
+
+def test_namesakes_are_never_merged(read):
+    log = moodle_log(ANN, ("Ann", "-", "The user with id '7' viewed it."), ("Ann", "-", "Handed in a paper"))
+    rows, _ = read("moodle", *log.values(), *log)
+    assert [row[1] for row in rows] == ["5", "7", "Ann"]
+    with pytest.raises(AtlasError, match="share a name"):
+        read("moodle", *log.values(), *log, roster="offering,learner,outcome\nbio,Ann,\n")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Heure,Nom complet,Utilisateur touché,Contexte de l'événement,Composant,Nom,Description,Origine,Adresse IP",
+        "Czas,Pełna nazwa,Dotyczy,Kontekst,Składnik,Nazwa zdarzenia,Opis,Źródło,Adres IP",
+    ],
+)
+def test_moodle_in_any_language(tmp_path, header):
+    data = open_institution(draft(tmp_path, moodle_log(ANN, BO, header=header))[1])
+    assert data.events().to_numpy().tolist() == [["bio", learner, "Quiz", 0, 1] for learner in "56"]
+
+
+def test_a_site_wide_log_is_never_one_offering(request):
+    log = moodle_log(ANN, ("Bo", "-", "The user with id '6' viewed the course with id '3'."))
+    with pytest.raises(AtlasError, match="several courses"):
+        events_of(request, log, format="moodle", constants={"offering": "bio"})
+
+
+def test_a_file_name_matches_the_offering_that_moodle_made_it_from(read):
+    (log,) = moodle_log(ANN).values()
+    roster = "offering,learner,outcome\nbio,9,\nR&D: 2024/25,5,\n"
+    assert read("moodle", log, "logs_RD 202425_20241001-1200 (1).csv", roster)[0][0][:2] == [
+        "R&D: 2024/25",
+        "5",
+    ]
+
+
+def test_canvas_tsv_has_no_quoting_and_pings_are_not_study(request):
+    names = "timestamp user_id course_id user_agent web_application_controller web_application_action"
+    rows = [names.split()] + [
+        ["2024-09-14T10:00:00Z", user, "7", agent, "courses", action]
+        for user, agent, action in [("1", '"Odd', "show"), ("2", 'Odd"', "show"), ("3", "Usual", "ping")]
+    ]
+    counts, report = events_of(request, {"log": "\n".join(map("\t".join, rows))}, format="canvas")
+    assert counts == {"1": 1, "2": 1} and list(report["lost"].values()) == [1]
+
+
+def test_a_json_key_may_come_late(request):
+    visit = {
+        "timestamp": "2024-09-14T10:00:00Z",
+        "user_id": 1,
+        "course_id": 7,
+        "web_application_controller": "x",
+    }
+    log = lines(*[{"value": visit}] * 3000, {"value": visit | {"real_user_id": 9}})
+    assert events_of(request, {"log": log}, format="canvas")[0] == {"1": 3000}
+
+
+def test_the_course_is_found_among_any_number_of_parents(read):
+    course = {"id": "bio", "definition": {"type": "https://w3id.org/xapi/cmi5/activitytype/course"}}
+    statement = {
+        "actor": {"mbox": "a"},
+        "verb": {"id": "did"},
+        "object": {"id": "q"},
+        "timestamp": "2023-09-04",
+    }
+    parents = [course, [*({"id": f"unit {n}"} for n in range(9)), course]]
+    rows, _ = read(
+        "xapi", lines(*(statement | {"context": {"contextActivities": {"parent": p}}} for p in parents))
+    )
+    assert rows == [["bio", "a", "did", "q", 0]]
+
+
+def test_caliper(read):
+    event = {"type": "ViewEvent", "action": "Viewed", "eventTime": "2023-09-05T02:00:00.000Z"}
+    whole = {"actor": {"id": "urn:user:1", "type": "Person"}, "object": {"id": "p", "type": "Page"}}
+    records = [
+        event | whole | {"group": {"id": "team", "type": "Group", "subOrganizationOf": {"id": "bio"}}},
+        event | {"actor": "urn:user:2", "object": "p", "group": "bio"},
+        event | {"actor": {"id": "grader", "type": "SoftwareApplication"}, "object": "p", "group": "bio"},
+    ]
+    for log in (lines(*records), json.dumps({"sensor": "s", "data": records})):
+        rows, _ = read("caliper", log, roster="offering,learner,outcome\nbio,1,\n")
+        assert rows == [["bio", "1", "Page", "p", 1], ["bio", "2", "View", "p", 1]]
+
+
+@pytest.mark.parametrize(
+    ("log", "resource"),
+    [
+        ("OrgUnitId,UserId,Timestamp,Source\n7,5,2024-09-14T10:00:00.0000000Z,Pulse", "course"),
+        ("AttemptId,QuizId,UserId,OrgUnitId,TimeStarted\n1,3,5,7,2024-09-14T10:00:00Z", "quiz"),
+        (
+            "PK1,EVENT_TYPE,USER_PK1,COURSE_PK1,TIMESTAMP\n1,DISCUSSION_REPLY,5,7,14-SEP-24\n2,LOGOUT,5,,14-SEP-24",
+            "discussion",
+        ),
+    ],
+)
+def test_brightspace_and_blackboard(tmp_path, log, resource):
+    data = open_institution(draft(tmp_path, {"log.csv": log})[1])
+    assert data.events().to_numpy().tolist() == [["7", "5", resource, 0, 1]]
+
+
+GOOD = "a,1,quiz,2024-03-14 10:00\n"
+BAD = [
+    "a,1,quiz,2024-02-31 10:00\n",
+    "a,1,quiz\n",
+    "a,,quiz,2024-03-14 10:00\n",
+    "a,1,quiz,1970-01-01 00:00\n",
+]
+
+
+@pytest.mark.parametrize("quoted", ["", 'a,1,"two\nlines",2024-03-14 10:00\n'])
+def test_a_few_bad_lines_are_counted_and_shown(request, quoted):
+    log = "offering,learner,resource,time\n" + GOOD + "".join(BAD) + GOOD * 9 + quoted
+    counts, report = events_of(request, {"log": log})
+    assert counts == {"1": 10 + bool(quoted)} and report["lost"] == {"unreadable": 4}
+    text, problems = check(str(request.getfixturevalue("tmp_path") / "i.yml"))
+    assert not problems and "log, line 3: time is" in text and "log, line 4: 3 cells" in text
+
+
+@pytest.mark.parametrize(("good", "bad", "refused"), [(1000, 10, False), (1000, 11, True), (2, 2, True)])
+def test_past_one_in_a_hundred_a_log_is_refused(request, good, bad, refused):
+    with pytest.raises(AtlasError, match="may lose only 1%") if refused else nullcontext():
+        assert events_of(request, {"log": "offering,learner,resource,time\n" + GOOD * good + BAD[0] * bad})[
+            0
+        ] == {"1": good}
+
+
+def test_cut_json_lines_are_counted(request):
+    line = lines(
+        {"name": "play_video", "context": {"course_id": "bio", "user_id": 1}, "time": "2024-03-14T09:00:00"}
+    )
+    counts, report = events_of(request, {"log": line + line[:40] + "\n" + line}, format="openedx")
+    assert counts == {"1": 2} and report["lost"] == {"unreadable": 1}
+
+
+@pytest.mark.parametrize(
+    "cuts", [[(0, 150), (0, 300), (0, 400)], [(0, 250), (120, 400)], [(0, 201), (201, 400)], [(0, 400)] * 2]
+)
+@pytest.mark.parametrize("timed", [True, False])
+def test_overlap_between_files_counts_once_and_repeats_within_one_stay(request, cuts, timed):
+    rng = np.random.default_rng(0)
+    minutes = np.sort(rng.integers(20 * 1440, size=200)).repeat(2)
+    log = pd.DataFrame(
+        {"offering": "a", "learner": rng.choice(list("uvwxyz"), 200).repeat(2), "resource": "quiz"}
+    )
+    log["item"] = rng.integers(30, size=200).repeat(2)
+    log["time"] = pd.Timestamp("2024-03-01") + pd.to_timedelta(
+        minutes if timed else minutes // 1440 * 1440, "min"
+    )
+    cuts = [(start + start % 2, stop + stop % 2) for start, stop in cuts]  # never between two copies of a row
+    contents = {f"{n}.csv": log[start:stop].to_csv(index=False) for n, (start, stop) in enumerate(cuts)}
+    counts, report = events_of(request, contents)
+    assert counts == log.learner.value_counts().to_dict()
+    assert report["repeated"] == sum(stop - start for start, stop in cuts) - 400
+
+
+def test_a_later_download_may_have_renamed_an_item_or_raised_a_count(request):
+    head = "offering,learner,resource,item,day,count\n" + "a,1,quiz,Q,0,1\na,1,quiz,Q,1,1\n"
+    contents = {
+        "1": head + "a,2,page,Old,1,2\na,3,page,P,2,3\n",
+        "2": head + "a,2,page,New,1,2\na,3,page,P,2,5\na,3,page,P,3,1\n",
+    }
+    assert events_of(request, contents)[0] == {"1": 2, "2": 2, "3": 6}
+
+
+def test_parts_of_one_export_by_day_add_up(request):
+    head = "offering,learner,resource,day\n"
+    contents = {
+        "1": head + "a,1,quiz,0\na,2,quiz,0\na,3,quiz,0\n",
+        "2": head + "a,3,quiz,0\na,4,quiz,0\na,5,quiz,0\n",
+    }
+    assert events_of(request, contents)[0] == {"1": 1, "2": 1, "3": 2, "4": 1, "5": 1}

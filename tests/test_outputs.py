@@ -15,7 +15,7 @@ from courseatlas import AtlasError, outputs, uses
 from courseatlas.chapter import open_chapter
 from courseatlas.courses.space import Space
 from courseatlas.edition import default_out
-from courseatlas.inputs import tables
+from courseatlas.inputs import parsing
 from courseatlas.publishing.text import csv_text, escape, restore
 from courseatlas.results import Run
 from courseatlas.run import run
@@ -152,7 +152,7 @@ def test_a_disk_that_fills_while_parsing_does_not_blame_the_file(college, out, m
     def writer(*arguments, **options):
         raise OSError("Error writing bytes to file. Detail: [errno 28] No space left on device")
 
-    monkeypatch.setattr(tables.pq, "ParquetWriter", writer)
+    monkeypatch.setattr(parsing.pq, "ParquetWriter", writer)
     with pytest.raises(AtlasError, match="^The disk is full"):
         first(college, out)
 
@@ -209,7 +209,9 @@ def test_other_files_and_edited_ones_are_never_deleted(college, out, built):
     assert public(out)["tables/notes.csv"] == public(out)["tables/second.csv"] == b"mine"
 
 
-def test_rows_of_a_replaced_input_leave_the_cache(college, out, tmp_path):
+def test_rows_of_a_replaced_input_leave_the_cache(college, out, tmp_path, monkeypatch):
+    monkeypatch.setenv("COURSEATLAS_CACHE", str(tmp_path / "cache"))
+
     def cached():
         return pd.concat(map(pd.read_parquet, tmp_path.rglob("enrollments-*/*.parquet"))).student
 
@@ -318,3 +320,11 @@ def test_formulas_and_markup_stay_text():
     assert written == ["'=head", *("'" + cell for cell in cells[:6]), "-2.5", "plain"]
     assert [restore(cell) for cell in written[1:]] == cells
     assert not set(escape("<b>*a* [x](javascript:y) `c` $d$ {eval}")) & set("<>*[]`${}:")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="reads permission bits")
+def test_private_is_the_owners_alone_and_the_rest_can_be_shared(college, out):
+    (out / "private").mkdir(parents=True, mode=0o755)
+    first(college, out)
+    assert not any(path.stat().st_mode & 0o077 for path in [out / "private", *out.glob("private/**/*")])
+    assert (out / "tables/first.csv").stat().st_mode == Path(college).stat().st_mode

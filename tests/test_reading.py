@@ -14,7 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from courseatlas import AtlasError
-from courseatlas.inputs import files, values
+from courseatlas.inputs import delimited as csv_reader
+from courseatlas.inputs import values
 from courseatlas.inputs.institution import open_institution
 from courseatlas.inputs.settings import Source
 from courseatlas.inputs.terms import order_terms
@@ -50,6 +51,36 @@ def workbook(**sheets):
                 book, sheet_name=name, index=False, header=False
             )
     return file.getvalue()
+
+
+MOODLE = [
+    ["Time", "User full name", "Event context", "Component", "Description", "Origin"],
+    [
+        "25/09/23, 18:15",
+        "Zoë Roy",
+        "Quiz: One",
+        "Quiz",
+        "The user with id '17' viewed the 'quiz' activity.",
+        "web",
+    ],
+    [
+        "4/09/23, 08:15:59",
+        "-",
+        "User: Al Po",
+        "System",
+        "The user with id '18' viewed the profile of '17'.",
+        "web",
+    ],
+    [
+        "5/09/23, 08:15",
+        "-",
+        "Course: Bio",
+        "System",
+        "The user with id '-1' updated the grade for '17'.",
+        "web",
+    ],
+    ["5/09/23, 08:16", "Dr Who as Zoë Roy", "Quiz: One", "Quiz", "The user with id '17' viewed it.", "web"],
+]
 
 
 SAVED = {
@@ -129,7 +160,7 @@ def test_refusals_name_the_cause_and_no_person(institution, content, message):
 
 
 def test_no_row_is_lost_or_doubled_when_the_careful_reader_takes_over(institution, monkeypatch):
-    monkeypatch.setattr(files, "BATCH_BYTES", 256)
+    monkeypatch.setattr(csv_reader, "BATCH_BYTES", 256)
     rows = [[f"s{n}", "two\nlines" if n == 70 else "A"] for n in range(100)]
     found = institution({"e": delimited([HEADER[:2], *rows])}, enrollments="e").enrollments
     assert list(found.student) == [student for student, _ in rows]
@@ -174,8 +205,11 @@ def test_yaml_leaves_codes_as_text(tmp_path):
 def test_changed_inputs_never_show_old_rows(institution):
     first = institution({"e": CLEAN}, enrollments="e")
     edited = institution({"e": CLEAN.replace("007", "008")}, enrollments="e")
+    assert list(edited.enrollments.student) == ["008", "NA"]
+    with pytest.raises(AtlasError, match="edited after they were read"):
+        print(first.enrollments)
     filtered = institution({}, enrollments={"file": "e", "where": {"course": "FR 10"}})
-    assert [list(data.enrollments.student) for data in (edited, filtered)] == [["008", "NA"], ["NA"]]
+    assert list(filtered.enrollments.student) == ["NA"]
     assert len({data.hashes["enrollments"] for data in (first, edited, filtered)}) == 3
 
 

@@ -8,9 +8,9 @@ from pydantic import ValidationError
 from scipy import sparse
 
 from courseatlas.advising.next_courses import Restrictions
-from courseatlas.inputs.derivation import Derivation
 from courseatlas.inputs.institution import open_institution
 from courseatlas.inputs.relations import derive_relations
+from courseatlas.inputs.settings import Derivation
 from courseatlas.inputs.simulator import campus_catalog
 
 

@@ -26,10 +26,11 @@ def refuse_existing(path: Path | None) -> None:
         raise AtlasError(f"{path} exists already. Move it, or choose another --out.")
 
 
-def create(path: Path, text: str) -> None:
+def create(path: Path, text: str, private: bool = False) -> None:
     """Write whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with writing_to(path.parent), TemporaryDirectory(dir=path.parent) as scratch:
+        Path(scratch, "partial").touch(0o600 if private else 0o666)
         Path(scratch, "partial").write_bytes(text.encode())
         Path(scratch, "partial").replace(path)
     print(path)
@@ -102,7 +103,7 @@ def score(
     rows, notes = score(institution, week, offering or [])
     for note in notes:
         print(note, file=sys.stderr)
-    create(out, csv_text(rows))
+    create(out, csv_text(rows), private=True)
 
 
 @app.command()

@@ -41,7 +41,7 @@ class Edition:
         self.folder = Folder(Path(out) if out else default_out(institution))
         with writing_to(self.folder.root):
             self.folder.create()
-            self.data = open_institution(institution, self.folder.private / "cache")
+            self.data = open_institution(institution)
         self.settings = self.data.settings
         self.provenance = {
             "effort": effort,
@@ -87,7 +87,6 @@ class Edition:
             for chapter, draft in self.folder.manifests("drafts").items():
                 if chapter in ran or draft.made_from["inputs"] != self.made_from["inputs"]:
                     self.folder.discard("drafts", chapter)
-        self.data.cache.prune()
 
     def summary(self, chapters: dict[str, Manifest]) -> dict[str, Any]:
         return {

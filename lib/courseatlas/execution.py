@@ -18,6 +18,7 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from courseatlas import DISK_FULL, AtlasError
 from courseatlas.binding import add_notebook
 from courseatlas.edition import RUN_VARIABLE, Edition
+from courseatlas.inputs.cache import owner_only
 from courseatlas.sources import code_in, holding
 
 # What each chapter reads, directly or not. One that is not listed waits for all before it.
@@ -75,6 +76,7 @@ def execute(source: Path, edition: Edition) -> None:
     except CellExecutionError as error:
         failed.parent.mkdir(exist_ok=True)
         nbformat.write(notebook, failed)
+        owner_only(failed.parent)
         raise explain(error, chapter, failed) from None
     except DeadKernelError:
         raise AtlasError(f"Chapter {chapter} was killed, perhaps for lack of memory.") from None

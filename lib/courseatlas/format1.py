@@ -23,5 +23,5 @@ def written(private: Path) -> dict[str, list[str]]:
 
 
 def remove(private: Path) -> None:
-    for name in ("state", "work", "scratch"):
+    for name in ("state", "work", "scratch", "cache"):
         shutil.rmtree(private / name, ignore_errors=True)

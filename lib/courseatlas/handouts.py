@@ -41,6 +41,8 @@ def supply(finished: Folder, before: int, out: Folder) -> None:
             files = {name: finished.read(chapter, manifest, name) for name in manifest.saved.values()}
             hashes = {name: manifest.files[name] for name in files}
             out.keep("built", chapter, replace(manifest, files=hashes, sources={}), files)
+    for path in out.private.rglob("*"):  # nobody in them is real, and a class must be able to read them
+        path.chmod(0o755 if path.is_dir() else 0o644)
 
 
 def copy_notebooks(target: Path, student: bool) -> None:

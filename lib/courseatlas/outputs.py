@@ -16,7 +16,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from courseatlas import AtlasError, format1, writing_to
-from courseatlas.inputs.cache import file_hash, remove_except
+from courseatlas.inputs.cache import file_hash, owner_only, remove_except
 from courseatlas.manifest import Manifest
 
 FORMAT = 2
@@ -46,6 +46,7 @@ class Folder:
         if self.root.is_file():
             raise AtlasError(f"The output folder {self.root} is a file.")
         self.private.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.private.chmod(0o700)
 
     def lock(self) -> AbstractContextManager:
         """Held for moments only. Nobody can change a folder that is absent or read-only."""
@@ -87,6 +88,7 @@ class Folder:
             try:
                 shutil.rmtree(partial, ignore_errors=True)
                 write_files(partial, files | {"manifest.json": manifest.to_json()})
+                owner_only(partial)
                 move(partial, self.private / layer / chapter)
             finally:
                 shutil.rmtree(partial, ignore_errors=True)
@@ -152,3 +154,4 @@ class Folder:
                 (self.root / name).unlink()
         move(self.staged.with_name("after"), self.private / "written.json")
         format1.remove(self.private)
+        owner_only(self.private)

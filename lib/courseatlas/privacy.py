@@ -7,6 +7,13 @@ def masked(count: float, threshold: int) -> str:
     return f"<{threshold}" if 0 < count < threshold else f"{count:,.0f}"
 
 
+def among_enough(rows: pd.DataFrame, group: str, person: str, threshold: int) -> pd.DataFrame:
+    """Without the rows of any group of fewer people than the threshold."""
+    sizes = rows.groupby(group, observed=True)[person].nunique()
+    small = sizes.index[sizes < threshold]
+    return rows[~rows[group].isin(small)] if len(small) else rows
+
+
 def roughly(count: float, threshold: int) -> str:
     """Rounded to the privacy threshold, so that a hidden count cannot be had by subtraction."""
     step = max(threshold, 1)

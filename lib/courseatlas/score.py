@@ -3,8 +3,6 @@
 from collections import defaultdict
 from difflib import get_close_matches
 from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -122,5 +120,4 @@ def score(institution: str, week: int, offerings: list[str]) -> tuple[pd.DataFra
     """A row for each learner enrolled at the end of the week, and notes on how the rows were made."""
     if not 1 <= week <= LAST_WEEK:
         raise AtlasError(f"The week must be from 1 to {LAST_WEEK}, counted from each offering's start.")
-    with TemporaryDirectory() as folder:
-        return score_institution(open_institution(institution, Path(folder)), week, offerings)
+    return score_institution(open_institution(institution), week, offerings)

@@ -1,4 +1,7 @@
-"""The least that each part of the book needs. The chapters skip by these, and `check` forecasts by them."""
+"""The least that each part of the book needs, in numbers and in kinds of relation.
+
+The chapters skip by these, and `check` forecasts by them.
+"""
 
 DESCRIPTIONS = 20  # different descriptions, to learn words for vectors
 TREE_LEARNERS = 60  # of each outcome in an offering, to grow the paper's tree
@@ -9,3 +12,4 @@ FIRST_ALERT_WEEK = 2  # a training offering must have ended by this week of a te
 TWIN_KINDS = ["cross_listed", "equivalent"]
 ANALOGY_KINDS = ["sequence", "rigor", "honors", "online", "topical"]
 RELATION_KINDS = [*TWIN_KINDS, *ANALOGY_KINDS, "prerequisite"]
+WAIVABLE = "waivable"  # the group of prerequisites that a student can get round

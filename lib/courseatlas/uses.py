@@ -1,7 +1,6 @@
 """Chapter 09's uses of the map, on the folder of a finished run."""
 
 import logging
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from courseatlas import AtlasError
 from courseatlas.advising.articulation import candidates
 from courseatlas.advising.next_courses import Recommender
 from courseatlas.inputs.files import reading
+from courseatlas.inputs.parsing import batches
 from courseatlas.inputs.settings import Source
 from courseatlas.inputs.tables import TableFile
 from courseatlas.results import Run
@@ -56,7 +56,7 @@ def known_pairs(path: Path) -> pd.DataFrame:
     source = Source.model_validate({"file": path.name, "constants": {"kind": "equivalent"}})
     with reading(path):
         file = TableFile("relations", ["kind", "course_a", "course_b"], source, path)
-        parts = [batch.to_pandas().astype(str) for batch in file.batches(Counter())]
+        parts = [batch.to_pandas().astype(str) for batch in batches(file)]
     return pd.concat(parts) if parts else pd.DataFrame(columns=["course_a", "course_b"])
 
 

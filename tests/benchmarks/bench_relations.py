@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from courseatlas.inputs.derivation import Derivation
 from courseatlas.inputs.relations import derive_relations
+from courseatlas.inputs.settings import Derivation
 
 
 def real_catalogs(mirror):

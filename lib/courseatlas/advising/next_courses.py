@@ -11,7 +11,7 @@ from courseatlas.advising.ranker import Ranker
 from courseatlas.advising.transitions import Histories, Signals, dense, matrix, terms_after
 from courseatlas.courses.space import top
 from courseatlas.courses.validation import components
-from courseatlas.inputs.prerequisites import WAIVABLE
+from courseatlas.thresholds import WAIVABLE
 
 SHORTLIST = 80
 VERSIONS = ["cross_listed", "honors", "online"]  # of one course

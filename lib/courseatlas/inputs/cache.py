@@ -2,13 +2,16 @@
 
 import hashlib
 import json
+import os
 import shutil
-import tempfile
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import xxhash
 from filelock import FileLock
+from platformdirs import user_cache_dir
 
 LARGE_FILE = 1 << 25  # bytes
 
@@ -24,30 +27,63 @@ def file_hash(path: Path) -> str:
 
 def portable_hash(path: Path) -> str:
     """The same for a text file with Windows line ends as with Unix ones. Like git, we take a NUL for binary."""
-    total = hashlib.sha256()
+    total = xxhash.xxh3_128()  # SHA-256 would take a tenth of the time of reading a log
     with path.open("rb") as file:
-        if b"\0" in file.peek(8000):
-            return file_hash(path)
-        while block := file.read(1 << 20) + file.readline():
-            total.update(block.replace(b"\r\n", b"\n") if b"\r" in block else block)
+        text = b"\0" not in file.peek(8000)
+        while block := file.read(1 << 18):
+            windows = text and b"\r" in block
+            total.update((block + file.readline()).replace(b"\r\n", b"\n") if windows else block)
     return total.hexdigest()
 
 
 def code_hash(*modules: str) -> str:
-    return digest([file_hash(Path(__file__).with_name(f"{module}.py")) for module in modules])
+    """Of modules of this package, and of data files, which are named with their suffix."""
+    names = [name if "." in name else f"{name}.py" for name in modules]
+    return digest([file_hash(Path(__file__).with_name(name)) for name in names])
+
+
+def owner_only(folder: Path) -> None:
+    """For whatever has a row per person."""
+    for path in [folder, *folder.rglob("*")]:
+        with suppress(FileNotFoundError):  # another process's partial file
+            path.chmod(0o700 if path.is_dir() else 0o600)
 
 
 def made_once(folder: Path, make: Callable[[Path], object]) -> Path:
     """`folder`, filled by `make` unless an earlier or concurrent process has done so."""
     if not folder.is_dir():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_name(f"{folder.name}.lock")):
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(folder.with_name(f"{folder.name}.lock"), mode=0o600):
             if not folder.is_dir():
-                with tempfile.TemporaryDirectory(dir=folder.parent, prefix="unfinished-") as scratch:
-                    (draft := Path(scratch, "draft")).mkdir()
+                draft = folder.with_name(f"{folder.name}.partial")
+                shutil.rmtree(draft, ignore_errors=True)
+                draft.mkdir(mode=0o700)
+                try:
                     make(draft)
+                    owner_only(draft)
                     draft.rename(folder)
+                finally:
+                    shutil.rmtree(draft, ignore_errors=True)
     return folder
+
+
+def user_cache() -> Path:
+    return Path(os.environ.get("COURSEATLAS_CACHE") or user_cache_dir("courseatlas")).expanduser().resolve()
+
+
+def cache_for(settings_file: Path) -> Path:
+    """The folder that all commands share for one settings file. Those of settings that are gone are removed."""
+    root = user_cache() / "inputs"
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for note in root.glob("*/settings.txt"):
+        with suppress(OSError):
+            if not Path(note.read_text("utf-8")).exists():
+                shutil.rmtree(note.parent)
+                note.parent.with_suffix(".lock").unlink()
+    return made_once(
+        root / digest(settings_file),
+        lambda draft: (draft / "settings.txt").write_text(str(settings_file), "utf-8"),
+    )
 
 
 class Cache:
@@ -77,7 +113,7 @@ class Cache:
 
 def remove_except(folder: Path, kept: Collection[str]) -> None:
     for path in folder.glob("*"):
-        if path.name.removesuffix(".lock") not in kept:
+        if path.name.partition(".")[0] not in kept:
             if path.is_dir():
                 shutil.rmtree(path, ignore_errors=True)
             else:

@@ -1,17 +1,17 @@
 """`courseatlas check`: what the inputs hold, what the rules leave out, and what will run."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import date
-from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from courseatlas import AtlasError
 from courseatlas.cluster import connect
-from courseatlas.inputs.cleaning import clean, renumber
-from courseatlas.inputs.examples import locate
+from courseatlas.inputs.cleaning import apply_rules, matching, refuse_unmappable, renumber, stages
 from courseatlas.inputs.institution import Institution
+from courseatlas.inputs.statuses import place
 from courseatlas.inputs.values import FIRST_DATE
 from courseatlas.thresholds import (
     ALERT_LEARNERS,
@@ -37,55 +37,113 @@ def unmatched(what: str, names: Iterable[str], known: Iterable[str]) -> Iterator
 
 def tables(data: Institution) -> Iterator[str]:
     for table in data.settings.sources:
-        if report := data.reports.get(table):
-            yield f"  {table}: {report['read']:,} rows read from {report['files']} file(s)"
-            yield from (f"    {count:,} left out: {reason}" for reason, count in report["lost"].items())
-            merged = {
-                "catalog": data.catalog,
-                "outcomes": data.roster,
-                "relations": data.given_relations,
-            }.get(table)
-            if merged is not None and (
-                repeats := report["read"] - sum(report["lost"].values()) - len(merged)
-            ):
-                yield f"    {repeats:,} merged: they repeat an earlier row's key"
-            yield from [f"    columns not used: {some(report['unused'], 12)}"] * bool(report["unused"])
-        else:
+        if table not in data.stored:
             yield f"  {table}: could not be read"
+            continue
+        report = data.reports[table]
+        yield f"  {table}: {report['read']:,} rows read from {report['files']} file(s)"
+        yield from (f"    {count:,} left out: {reason}" for reason, count in report["lost"].items())
+        for part in data.stored[table].parts.values():
+            yield from (f"      {part['file']}, {line}" for line in part["unread"])
+        if report.get("repeated"):
+            yield f"    {report['repeated']:,} left out: events that an earlier file has too"
+        merged = {"catalog": data.catalog, "outcomes": data.roster, "relations": data.given_relations}.get(
+            table
+        )
+        if merged is not None and (repeats := report["read"] - sum(report["lost"].values()) - len(merged)):
+            yield f"    {repeats:,} merged: they repeat an earlier row's key"
+        for part in data.stored[table].parts.values():
+            if part["encoding"] and not part["encoding"].lower().startswith("utf"):
+                words = f": {', '.join(part['words'])}" if part["words"] else ""
+                yield f"    {part['file']} is read as {part['encoding']}{words}. If that is wrong, set `encoding:`"
+        if report["unused"] and not data.stored[table].source.format:
+            yield f"    columns not used: {some(report['unused'], 12)}"
+
+
+def respelled(data: Institution) -> Iterator[str]:
+    for kind, spellings in data.respelled.items():
+        if spellings:
+            pairs = (
+                []
+                if kind in ("student", "learner")
+                else [f"{old} as {new}" for old, new in spellings.items()]
+            )
+            yield (
+                f"  {kind} ids matched to another spelling: {len(spellings):,}"
+                + f" ({some(pairs, 3)})" * bool(pairs)
+            )
+
+
+def omitted(data: Institution, rows: pd.DataFrame, enrolled: set[str]) -> Iterator[str]:
+    """Each course that is left out, under the rule that took its last row."""
+    for rule, left in stages(rows, data.catalog, data.settings.rules):
+        courses = left["course"].cat.categories[np.flatnonzero(np.bincount(left["course"].cat.codes))]
+        gone = sorted(enrolled - set(courses.str.replace(r" #\d+$", "", regex=True)))
+        enrolled -= set(gone)
+        if rule == "non-lecture credit" and data.catalog is not None:
+            titled = matching(
+                data.settings.rules.non_lecture_titles, data.catalog["title"].reindex(gone).dropna()
+            )
+            named = [f"{course} ({data.catalog['title'][course]})" for course in titled]
+            yield from [f"    non-lecture credit, by rules.non_lecture_titles: {', '.join(named)}"] * bool(
+                named
+            )
+            rule, gone = (
+                f"{rule}, by rules.non_lecture_kinds",
+                [course for course in gone if course not in titled],
+            )
+        if gone:
+            yield f"    {rule}: {', '.join(gone)}"
 
 
 def enrollments(
     data: Institution, rows: pd.DataFrame, kept: pd.DataFrame, losses: pd.Series
 ) -> Iterator[str]:
-    rules, terms = data.settings.rules, list(rows["term"].cat.categories)
+    settings, rules, terms = data.settings, data.settings.rules, list(rows["term"].cat.categories)
     yield from (f"  {count:,} rows lost: {rule}" for rule, count in losses.items() if count)
     courses = kept["course"].cat.categories
     yield f"  kept: {len(kept):,} rows, {kept['student'].nunique():,} students, {len(courses):,} courses"
+    if settings.book_rules != rules:
+        yield f"  the book also leaves out courses under privacy_threshold ({settings.privacy_threshold} students)"
     yield (
         f"  terms, oldest first: {some(terms, 60)}" if terms != [""] else "  no terms: courses have no order"
     )
     if "status" in rows:
-        statuses, dropped = rows["status"].cat.categories, set(map(str.casefold, rules.drop_statuses))
-        yield f"  statuses counted as enrolled: {some((repr(s) for s in statuses if s.casefold() not in dropped), 20)}"
+        placed = place(rows["status"].cat.categories, rules.keep_statuses, rules.drop_statuses)
+        for meaning, words in [(True, "counted as enrolled"), (False, "left out")]:
+            if statuses := [repr(status) for status in placed if placed[status] == meaning]:
+                yield f"  statuses {words}: {some(statuses, 20)}"
+    if "grade" in rows:
+        withdrawn = set(map(str.casefold, rules.withdrawal_grades))
+        if grades := [grade for grade in rows["grade"].cat.categories if grade.casefold() in withdrawn]:
+            yield f"  grades counted as withdrawals: {some(grades, 20)}"
+    if "majors" in data.stored:
+        yield f"  students with no major: {kept['student'][kept['major'] == ''].nunique():,}"
     if losses["students with implausibly many courses"]:
         taken = rows[["student", "course"]].drop_duplicates()["student"].value_counts()
         yield (
             f"  students with more than rules.max_courses ({rules.max_courses}), left out whole: up to "
             f"{(taken > rules.max_courses).sum():,}; the most is {taken.max():,} courses. A placeholder id?"
         )
-    enrolled = renumber(rows["course"].cat.categories.to_series(), rules.aliases)
+    enrolled = renumber(data.taken, rules.aliases)
     listings = courses.str.replace(r" #\d+$", "", regex=True)
-    yield from unmatched("courses omitted", enrolled, listings)
-    yield from unmatched("rules.aliases that match no course", rules.aliases, rows["course"].cat.categories)
-    yield from unmatched("examples.courses that are not kept", data.settings.examples.courses, courses)
+    for line in unmatched("courses omitted", enrolled, listings):
+        yield line
+        yield from omitted(data, rows, set(enrolled))
+    yield from unmatched("rules.aliases that match no course", rules.aliases, data.taken)
+    yield from unmatched("examples.courses that are not kept", settings.examples.courses, courses)
     if data.catalog is not None:
         yield from unmatched("kept courses that the catalog lacks", listings, data.catalog.index)
         yield from unmatched("catalog courses that nobody took", data.catalog.index, enrolled)
-    if (relations := data.relations) is not None:
-        kinds = ", ".join(f"{count:,} {kind}" for kind, count in relations["kind"].value_counts().items())
-        yield f"  relations {'derived from the catalog' if data.relations_derived else 'given'}: {kinds or 'none'}"
+
+
+def relations(data: Institution, rows: pd.DataFrame) -> Iterator[str]:
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in rows["kind"].value_counts().items())
+    yield f"  relations {'derived from the catalog' if data.relations_derived else 'given'}: {kinds or 'none'}"
+    if len(data.taken):
+        enrolled = renumber(data.taken, data.settings.rules.aliases)
         yield from unmatched(
-            "related courses that nobody took", [*relations["course_a"], *relations["course_b"]], enrolled
+            "related courses that nobody took", [*rows["course_a"], *rows["course_b"]], enrolled
         )
 
 
@@ -121,7 +179,7 @@ def offerings(data: Institution, table: pd.DataFrame) -> Iterator[str]:
     if people is not None:
         zone = data.settings.sources["events"].timezone or data.settings.timezone
         yield f"  days are counted in {zone}" if zone else "  no `timezone:` is set, so UTC times stay in UTC"
-        yield f"  resource types: {some(kinds := data.reports['events']['resources'], 30)}"
+        yield f"  resource types: {some(kinds := list(data.resource_groups), 30)}"
         grouped = [kind.lower() for group in data.settings.resources.values() for kind in group]
         yield from unmatched("types in `resources:` that the log lacks", grouped, map(str.lower, kinds))
     if roster is not None:
@@ -192,28 +250,35 @@ def chapters(data: Institution, kept: pd.DataFrame | None) -> Iterator[str]:
 
 
 def check(institution: str) -> tuple[str, list[str]]:
-    """A plain-text report, and every problem found. Nothing that was read stays on disk."""
-    settings, folder = locate(institution)
-    with tempfile.TemporaryDirectory() as cache:
-        data = Institution(settings, folder, Path(cache))
-        problems, kept = list(data.problems), None
-        lines = [settings.name, "", "Tables", *tables(data)]
+    """A plain-text report, and every problem found."""
+    data = Institution(institution)
+    settings, problems, kept, sections = data.settings, list(data.problems), None, {"Tables": [*tables(data)]}
+
+    @contextmanager
+    def noting_problems() -> Iterator[None]:
+        try:
+            yield
+        except AtlasError as error:
+            problems.extend({str(error)} - set(problems))
+
+    with noting_problems():
         if data.enrollments is not None:
-            try:
-                kept, losses = clean(data.enrollments, data.catalog, settings.rules)
-                lines += ["", "Enrollments", *enrollments(data, data.enrollments, kept, losses)]
-            except AtlasError as error:
-                problems.append(str(error))
-        if settings.scheduler:
-            try:
-                connect(settings.scheduler).close()
-            except AtlasError as error:
-                problems.append(str(error))
+            kept, losses = apply_rules(data.enrollments, data.catalog, settings.rules)
+            sections["Enrollments"] = [*enrollments(data, data.enrollments, kept, losses)]
+            refuse_unmappable(kept, data.enrollments, data.catalog, settings.rules)
+    with noting_problems():
+        if data.relations is not None:
+            sections["Relations"] = [*relations(data, data.relations)]
+    with noting_problems():
         if data.offerings is not None:
-            lines += ["", "Offerings", *offerings(data, data.offerings)]
-        lines += (
-            ["", f"{len(problems)} problem(s) to mend."]
-            if problems
-            else ["", "Chapters", *chapters(data, kept), "", "No problems found."]
-        )
-    return "\n".join(lines), problems
+            sections["Offerings"] = [*offerings(data, data.offerings)]
+    with noting_problems():
+        if settings.scheduler:
+            connect(settings.scheduler).close()
+    sections["Tables"] += respelled(data)
+    if not problems:
+        sections["Chapters"] = [*chapters(data, kept if data.has_courses else None)]
+    blocks = [settings.name, *("\n".join([title, *lines]) for title, lines in sections.items())]
+    return "\n\n".join(
+        [*blocks, f"{len(problems)} problem(s) to mend." if problems else "No problems found."]
+    ), problems

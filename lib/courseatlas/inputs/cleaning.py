@@ -1,13 +1,14 @@
 """The rules that turn a registrar's rows into the enrollments we learn from."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from courseatlas import AtlasError
 from courseatlas.inputs.settings import Rules
+from courseatlas.inputs.statuses import place
 
 FEWEST_COURSES, MOST_COURSES = 10, 25_000
 SIDE_SECTIONS = ["lab", "laboratory", "discussion", "dis", "recitation", "rec", "tutorial", "tut"]
@@ -43,7 +44,18 @@ def first_rows(rows: pd.DataFrame, *columns: str) -> pd.DataFrame:
 
 
 def not_enrolled(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
-    return rows[~among(rows, "status", rules.drop_statuses)]
+    statuses = rows.status.cat.categories if "status" in rows else []
+    placed = place(statuses, rules.keep_statuses, rules.drop_statuses)
+    if unknown := [status for status, kept in placed.items() if kept is None]:
+        raise AtlasError(
+            f"enrollments: does the status {', '.join(map(repr, unknown[:12]))} mean that the course was taken? "
+            "List each under rules.keep_statuses or rules.drop_statuses."
+        )
+    withdrawn = among(rows, "grade", rules.withdrawal_grades)
+    if withdrawn.any():  # the lab that goes with the lecture has no grade of its own
+        attempt = keys(rows, "student", "term", "course")
+        withdrawn = withdrawn | (among(rows, "grade", [""]) & np.isin(attempt, attempt[withdrawn]))
+    return rows[~(withdrawn | among(rows, "status", [status for status, kept in placed.items() if not kept]))]
 
 
 def outside_terms(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
@@ -105,7 +117,7 @@ def rare_courses(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.Data
 
 
 STEPS: dict[str, Callable[[pd.DataFrame, pd.Series, Rules], pd.DataFrame]] = {
-    "dropped or wait-listed": not_enrolled,
+    "dropped, withdrawn or wait-listed": not_enrolled,
     "outside the term range": outside_terms,
     "transfer credit and pseudo-courses": transfer_credit,
     "non-lecture credit": non_lecture,
@@ -127,19 +139,27 @@ def renumber(courses: pd.Series, aliases: dict[str, str]) -> pd.Series:
     return courses.map(lambda course: today.get(course, course)).astype("category") if today else courses
 
 
-def apply_rules(
+def stages(
     enrollments: pd.DataFrame, catalog: pd.DataFrame | None, rules: Rules
-) -> tuple[pd.DataFrame, pd.Series]:
-    """The rows kept, sorted by student and term, and the number of rows lost to each rule."""
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each rule's name, with the rows that are left after it."""
     titles = pd.Series(dtype=str) if catalog is None else catalog.title
     rows = enrollments.reset_index(drop=True)
     rows["course"] = renumber(rows.course, rules.aliases)
     for column in ("student", "course"):  # so that the order of the file's rows changes nothing
         rows[column] = rows[column].cat.reorder_categories(rows[column].cat.categories.sort_values())
-    lost = {}
     for name, step in STEPS.items():
-        before, rows = len(rows), step(rows, titles, rules)
-        lost[name] = before - len(rows)
+        rows = step(rows, titles, rules)
+        yield name, rows
+
+
+def apply_rules(
+    enrollments: pd.DataFrame, catalog: pd.DataFrame | None, rules: Rules
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The rows kept, sorted by student and term, and the number of rows lost to each rule."""
+    lost, before = {}, len(enrollments)
+    for name, rows in stages(enrollments, catalog, rules):
+        lost[name], before = before - len(rows), len(rows)
     losses = pd.Series(lost, name="rows lost").rename_axis("rule")
     return rows.assign(course=rows.course.cat.remove_unused_categories()).reset_index(drop=True), losses
 
@@ -149,11 +169,26 @@ def clean(
 ) -> tuple[pd.DataFrame, pd.Series]:
     """`apply_rules`, refusing a result that no map can be drawn from."""
     rows, losses = apply_rules(enrollments, catalog, rules)
+    refuse_unmappable(rows, enrollments, catalog, rules)
+    return rows, losses
+
+
+def refuse_unmappable(
+    rows: pd.DataFrame, given: pd.DataFrame, catalog: pd.DataFrame | None, rules: Rules
+) -> None:
     courses = len(rows.course.cat.categories)
     if courses < FEWEST_COURSES:
+        if (listed := given.course.nunique()) < FEWEST_COURSES:
+            raise AtlasError(
+                f"enrollments: there are only {listed} courses, and a map needs {FEWEST_COURSES}."
+            )
+        rule = next(
+            name for name, left in stages(given, catalog, rules) if left.course.nunique() < FEWEST_COURSES
+        )
+        setting = f" (rules.min_students is {rules.min_students})" * (STEPS[rule] is rare_courses)
         raise AtlasError(
-            f"enrollments: {courses} courses are left after cleaning and a map needs {FEWEST_COURSES}. "
-            f"The most rows were lost to: {losses.idxmax()} (rules.min_students is {rules.min_students})."
+            f"enrollments: {courses} courses are left of {listed:,}, and a map needs {FEWEST_COURSES}. "
+            f"The rule that leaves too few is: {rule}{setting}."
         )
     if courses > MOST_COURSES:
         raise AtlasError(
@@ -162,4 +197,3 @@ def clean(
         )
     if not rows.student.duplicated().any():
         raise AtlasError("enrollments: no student has two courses. Check which column is read as student.")
-    return rows, losses

@@ -1,37 +1,33 @@
-"""`courseatlas init`: recognise a user's files, and draft their settings with every guess marked."""
+"""`courseatlas init`: draft the settings for a user's files, with every guess marked."""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 import yaml
 
 from courseatlas import AtlasError
 from courseatlas.inputs.examples import relative_path
-from courseatlas.inputs.files import open_grid, plain, reading, sheet_names
-from courseatlas.inputs.formats import FORMATS
+from courseatlas.inputs.files import open_grid, reading, sheet_names
+from courseatlas.inputs.grids import plain, trimmed
+from courseatlas.inputs.ids import loose_key
+from courseatlas.inputs.parsing import words_among
+from courseatlas.inputs.recognition import ANY, CONSTANT, NAMES, header_score, lacking, recognise
 from courseatlas.inputs.settings import FIELDS, Rules, Source
-from courseatlas.inputs.tables import DAYS, SLOT, TableFile
+from courseatlas.inputs.statuses import WORDS, place
+from courseatlas.inputs.tables import CRN_ADVICE, DAYS, TableFile
 from courseatlas.inputs.terms import order_terms
-from courseatlas.inputs.values import Unreadable, date_order, days, numbers
+from courseatlas.inputs.values import DAY_FIRST, MISSING, Unreadable, date_order, moments, numbers
 
-NAMES = yaml.safe_load(Path(__file__).with_name("column_names.yml").read_bytes())
-KNOWN = {
-    plain(name)
-    for table in NAMES.values()
-    for field, specs in table.items()
-    for spec in [field, *specs]
-    for name in SLOT.findall(spec) or [spec]
-}
-KNOWN |= {plain(name) for log in FORMATS.values() for name in log.signature}
 AT_RISK = re.compile(r"(?i)fail|withdr|drop|incomplete|not? (pass|credit)|^(D[+-]?|F|W|WF|NP|NC|U)$")
-DROPPED = re.compile(r"(?i)drop|wait|cancel|withdr|unregist")
-RULES, ANY = Rules(), Source(file=["any"])
 REVIEW = "# REVIEW:"
+SAMPLE_ROWS = 5000
 
 
 def flow(value: Any) -> str:
@@ -40,219 +36,224 @@ def flow(value: Any) -> str:
     return " ".join(text.strip()[1:-1].splitlines())
 
 
-def match_columns(table: str, header: list[str]) -> dict[str, str]:
-    """The column, or template over columns, that each of a table's fields seems to be."""
-    spelled, columns = {plain(name): name for name in header}, {}
-    for field, others in NAMES[table].items():
-        for spec in [field, *others]:
-            if all(plain(name) in spelled for name in SLOT.findall(spec) or [spec]):
-                found = SLOT.sub(lambda slot: f"{{{spelled[plain(slot[1])]}}}", spec)
-                columns[field] = found if SLOT.search(spec) else spelled[plain(spec)]
-                break
-    return columns
+@dataclass
+class Draft:
+    """One table's entry. `cells` are the first rows of its first file, under the file's own header."""
+
+    table: str
+    entry: dict[str, Any]
+    cells: pd.DataFrame
+    files: dict[Path, str]
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def missing(self) -> list[str]:
+        if "format" in self.entry:
+            return []
+        return lacking(self.table, self.entry["columns"] | self.entry.get("constants", {}))
+
+    def read(self) -> pd.DataFrame:
+        """The fields as text, with stand-ins for those that are missing. A log is never read whole."""
+        constants = dict.fromkeys(self.missing, "") | self.entry.get("constants", {})
+        source, parts = Source.model_validate(self.entry | {"file": "any", "constants": constants}), []
+        for path in self.files:
+            with suppress(AtlasError), reading(path):  # `check` reports what cannot be read
+                stream = TableFile(self.table, list(NAMES[self.table]), source, path).texts()
+                for rows in islice(stream, 3 if self.table == "events" else None):
+                    parts.append(
+                        pd.DataFrame({name: pd.Series(rows[name].unique(), dtype="str") for name in rows})
+                    )
+        return pd.concat(parts or [pd.DataFrame()], ignore_index=True)
 
 
-def join_halves(entry: dict[str, Any], header: list[str], rows: pd.DataFrame) -> None:
-    """A course that is a bare number needs its subject, and a term without digits its year."""
-    spelled = {plain(name): name for name in header}
-    for field, half, other in [("course", r"[A-Z]?\d+[A-Z]*", "subject"), ("term", r"\D+|\d", "year")]:
-        texts = distinct(rows, field)
-        if (
-            texts
-            and other in spelled
-            and "{" not in entry["columns"][field]
-            and all(re.fullmatch(half, text) for text in texts)
-        ):
-            entry["columns"][field] = f"{{{spelled[other]}}} {{{entry['columns'][field]}}}"
-
-
-def recognise(header: list[str]) -> tuple[str, dict[str, Any]] | None:
-    names = set(map(plain, header))
-    for name, log in FORMATS.items():
-        if names.issuperset(map(plain, log.signature)):
-            return "events", {"format": name}
-    fitting = {}
-    for table, (required, _) in FIELDS.items():
-        columns = match_columns(table, header)
-        # A file about one offering seldom names it, and a key alone makes no table.
-        lacking = [choice for choice in required if not columns.keys() & set(choice)]
-        dated = table != "offerings" or "start" in columns
-        if dated and len(columns) > 1 and (not lacking or (lacking == [("offering",)] and len(required) > 1)):
-            exact = sum(plain(field) == plain(spec) for field, spec in columns.items())
-            fitting[table] = (len(columns) + len(required) - 3 * len(lacking) + exact, columns)
-    if "enrollments" in fitting:  # beside a title and no term, a bare "ID" is the course's
-        columns = fitting["enrollments"][1]
-        of_courses = (
-            plain(columns["student"]) == "id"
-            and "term" not in columns
-            and "title" in match_columns("catalog", header)
+def first_rows(path: Path, sheet: str | None) -> pd.DataFrame:
+    grid = open_grid(path, Source(file=["any"], sheet=sheet), header_score)
+    named = {name: i for i, name in enumerate(grid.header) if plain(name)}
+    for _, columns in grid.read(list(named.values()), lambda *_: None):
+        flat = {name: columns[i] for name, i in named.items() if not pa.types.is_nested(columns[i].type)}
+        rows = pd.DataFrame(
+            {name: pd.Series(trimmed(cells[:SAMPLE_ROWS]), dtype="str") for name, cells in flat.items()}
         )
-        fitting.pop("enrollments" if of_courses else "catalog", None)
-    best = max(fitting, key=lambda table: fitting[table][0], default=None)
-    return (best, {"columns": fitting[best][1]}) if best else None
+        return rows[(rows != "").any(axis=1)]
+    return pd.DataFrame(columns=list(named), dtype="str")
 
 
-def sample(table: str, entry: dict[str, Any], paths: list[Path], batches: int | None = None) -> pd.DataFrame:
-    """Each field's distinct texts, in each file or only in its first batches. A log is never read whole."""
-    parts = []
-    for path in paths:
-        with suppress(AtlasError), reading(path):  # `check` reports what cannot be read
-            stream = TableFile(table, list(NAMES[table]), Source(**entry), path).texts(Counter())
-            for rows in islice(stream, 3 if table == "events" else batches):
-                parts.append(
-                    pd.DataFrame({name: pd.Series(rows[name].unique(), dtype="str") for name in rows})
-                )
-    return pd.concat(parts or [pd.DataFrame()], ignore_index=True)
+def distinct(rows: pd.DataFrame, name: str) -> list[str]:
+    return sorted(set(rows[name].dropna()) - {""}) if name in rows else []
 
 
-def distinct(rows: pd.DataFrame, field: str) -> list[str]:
-    return sorted(set(rows[field].dropna()) - {""}) if field in rows else []
-
-
-def date_notes(rows: pd.DataFrame) -> list[str]:
-    texts, notes = pd.Series([text for field in DAYS for text in distinct(rows, field)], dtype="str"), []
+def date_notes(rows: pd.DataFrame) -> Iterator[str]:
+    texts = pd.Series([text for name in DAYS for text in distinct(rows, name)], dtype="str")
     try:
         date_order([texts], ANY)
     except Unreadable as error:
-        notes += [
-            f"{REVIEW} is {error.value} day or month first? Keep one line, without its #.",
-            "# time_format: '%d/%m/%Y'",
-            "# time_format: '%m/%d/%Y'",
-        ]
+        yield f"{REVIEW} is {flow(error.value)} day or month first? Keep one line, without its #."
+        yield "# time_format: '%d/%m/%Y'"
+        yield "# time_format: '%m/%d/%Y'"
     try:
-        days(texts.head(100), "%d/%m/%Y", ANY, dates_only=False)
+        moments(texts.head(100), DAY_FIRST, ANY, dates_only=False)
     except Unreadable as error:
-        notes += [
-            f"{REVIEW} the dates have no year. Give it, or a school year such as 2024/25.",
-            "# year: 2024",
-        ] * ("year" in error.reason)
-    return notes
+        if "year" in error.reason:
+            yield f"{REVIEW} the dates have no year. Give it, or a school year such as 2024/25."
+            yield "# year: 2024"
 
 
-def enrollment_notes(rows: pd.DataFrame) -> list[str]:
-    lines = []
+def enrollment_notes(rows: pd.DataFrame) -> Iterator[str]:
     if terms := distinct(rows, "term"):
         try:
-            ordered = list(order_terms(terms, [], ANY))
-            lines += [
-                "",
-                f"{REVIEW} terms are taken in this order. To change it, edit the list and remove its #.",
-            ]
+            terms = list(order_terms(terms, [], ANY))
+            yield f"\n{REVIEW} terms are taken in this order. To change it, edit the list and remove its #."
         except AtlasError:
-            ordered = terms
-            lines += [
-                "",
-                f"{REVIEW} the order of the terms is unknown. Put them oldest first and remove the #.",
-            ]
-        lines += [f"# terms: {flow(ordered)}"]
-    lines += ["", "rules:", f"  min_students: {RULES.min_students}  # smaller courses are left out"]
-    if statuses := distinct(rows, "status"):
-        dropped = [
-            name for name in statuses if name.casefold() in RULES.drop_statuses or DROPPED.search(name)
-        ]
-        lines += [f"  {REVIEW} the statuses are {flow(statuses[:30])}. Rows with these are left out:"]
-        lines += [f"  drop_statuses: {flow(dropped)}"]
-    return lines
+            yield f"\n{REVIEW} the order of the terms is unknown. Put them oldest first and remove the #."
+        yield f"# terms: {flow(terms)}"
+    yield f"\nrules:\n  min_students: {Rules().min_students}  # smaller courses are left out"
+    if placed := place(distinct(rows, "status")):
+        kept, dropped, unknown = (
+            [status for status in placed if placed[status] is how][:30] for how in (True, False, None)
+        )
+        yield f"  {REVIEW} rows with a status in {flow(kept)} count, and rows with one in {flow(dropped)} do not."
+        yield "  # To overrule that, or to place a status that is not known, list it here."
+        if unknown:
+            yield f"  {REVIEW} these are not known, and must go in one of the lists: {flow(unknown)}"
+        yield "  # keep_statuses: []\n  # drop_statuses: []"
 
 
-def target_notes(rows: pd.DataFrame) -> list[str]:
+def target_notes(rows: pd.DataFrame) -> Iterator[str]:
+    def at_risk(names: list[str]) -> list[str]:
+        return [name for name in names if AT_RISK.search(name) or name.upper() in WORDS["absent"]]
+
     if outcomes := distinct(rows, "outcome"):
-        guess = [name for name in outcomes if AT_RISK.search(name)]
-        return [
-            "",
-            f"{REVIEW} the outcomes are {flow(outcomes[:30])}. Which mean at risk?",
-            f"target: {flow({'at_risk': guess})}",
-        ]
-    top = numbers(pd.Series(distinct(rows, "grade"), dtype="str")).max()
-    mark = 0.6 * next((scale for scale in (1, 5, 10, 20) if top <= scale), 100)
-    return [
-        "",
-        f"{REVIEW} a learner whose grade is below this is at risk.",
-        f"target: {{grade_below: {mark:g}}}",
-    ]
+        yield f"\n{REVIEW} the outcomes are {flow(outcomes[:30])}. Which mean at risk?"
+        yield f"target: {flow({'at_risk': at_risk(outcomes)})}"
+        return
+    grades = pd.Series(distinct(rows, "grade"), dtype="str")
+    words, top = grades[words_among(grades)].tolist(), 100.0
+    with suppress(Unreadable):
+        top = numbers(grades[~words_among(grades)]).max()
+    scale = top if top > 120 else next((scale for scale in (1, 5, 10, 20) if top <= scale), 100)
+    target = {"grade_below": round(0.6 * float(scale), 1)} | (
+        {"at_risk": at_risk(words)} if at_risk(words) else {}
+    )
+    yield f"\n{REVIEW} a learner whose grade is below this is at risk."
+    if words:
+        yield f"{REVIEW} list each of {flow(words[:30])} under at_risk or not_at_risk."
+    yield f"target: {flow(target)}"
+
+
+def event_notes(rows: pd.DataFrame) -> Iterator[str]:
+    yield f"\n{REVIEW} the course's time zone, in which days are counted. Without it, UTC times stay UTC."
+    yield "# timezone: America/Chicago"
+    yield f"# The resource types are {flow(distinct(rows, 'resource')[:30])}. To group them:"
+    yield "# resources: {content: [File, Page]}"
+
+
+NOTES = {"enrollments": enrollment_notes, "outcomes": target_notes, "events": event_notes}
+
+
+def gather(files: list[Path], folder: Path) -> tuple[dict[str, Draft], list[str]]:
+    """A draft for each table that some file is nearest to, and a line for each file left over."""
+    found = []
+    for path in dict.fromkeys(files):
+        if not path.is_file():
+            raise AtlasError(f"{path} is not a file.")
+        with reading(path):
+            for sheet in sheet_names(path):
+                cells = first_rows(path, sheet)
+                table, entry = recognise(cells)
+                entry = ({"sheet": sheet} if sheet else {}) | entry
+                found.append(Draft(table, entry, cells, {path: relative_path(path.resolve(), folder)}))
+    drafts: dict[str, Draft] = {}
+    unused = []
+    for draft in sorted(found, key=lambda draft: len(set(draft.missing) - CONSTANT)):
+        name = flow(" ".join([*draft.files.values(), *filter(None, [draft.entry.get("sheet")])]))
+        if drafts and set(draft.missing) - CONSTANT and len(draft.entry["columns"]) < 2:
+            unused.append(f"{REVIEW} {name} is not used: its columns are unknown.")
+        elif drafts.setdefault(draft.table, draft).entry == draft.entry:
+            drafts[draft.table].files |= draft.files
+        else:
+            unused.append(
+                f"{REVIEW} {name} is not used: it looks like {draft.table}, but unlike the first such file."
+            )
+    return drafts, unused
+
+
+def name_constants(draft: Draft, offerings: set[str]) -> None:
+    if "offering" in NAMES[draft.table] and not distinct(draft.read(), "offering"):
+        draft.remarks.append(f"{REVIEW} no column names the offering. Every table must call it the same.")
+        if len(draft.files) > 1:
+            draft.entry.setdefault("columns", {})["offering"] = "{file}"
+        else:
+            draft.entry["constants"] = {"offering": min(offerings, default="course")}
+    if "resource" in draft.missing:
+        draft.remarks.append(f"{REVIEW} no column names the type of resource, so all events count as one.")
+        draft.entry["constants"] = draft.entry.get("constants", {}) | {"resource": "activity"}
+
+
+def follow_the_log(draft: Draft, log: pd.DataFrame) -> None:
+    """A gradebook has several ids. The right one is that which the log has too."""
+    logged = loose_key(pd.Series(distinct(log, "learner") + distinct(log, "alias"), dtype="str"), "learner")
+    matches = {
+        name: loose_key(draft.cells[name].drop_duplicates(), "learner").isin(logged).sum()
+        for name in draft.cells
+    }
+    chosen = draft.entry["columns"].get("learner", "")
+    best = max(matches, key=matches.__getitem__, default=chosen)
+    if "{" not in chosen and not matches.get(chosen) and matches.get(best, 0) >= max(1, len(draft.cells) / 2):
+        draft.entry["columns"]["learner"] = best
+
+
+def review_columns(draft: Draft) -> None:
+    columns, cells = draft.entry.get("columns", {}), draft.cells
+    if draft.table == "outcomes" and "outcome" not in columns and "grade" in columns:
+        grades = pd.Series(distinct(draft.read(), "grade"), dtype="str")
+        if len(grades) and (words_among(grades) | grades.isin(MISSING)).all():  # letter grades
+            columns["outcome"] = columns.pop("grade")
+    if draft.table == "catalog" and columns.get("course") in cells and columns.get("title") in cells:
+        titles = cells.groupby(columns["course"])[columns["title"]].nunique()
+        if (titles > 1).mean() > 0.2:
+            draft.remarks.append(
+                f"{REVIEW} courses with different titles share an id. Join columns, as in '{{A}} {{B}}'."
+            )
+            del columns["course"]
+    if "course" in draft.missing and any(plain(name).endswith("crn") for name in cells):
+        draft.remarks.append(f"{REVIEW} {CRN_ADVICE}")
+
+
+def entry_lines(draft: Draft, rows: pd.DataFrame) -> Iterator[str]:
+    names = list(draft.files.values())
+    yield f"\n{draft.table}:"
+    yield f"  file: {flow(names if len(names) > 1 else names[0])}"
+    yield from (f"  {key}: {flow(value)}" for key, value in draft.entry.items() if key != "columns")
+    if "columns" in draft.entry:
+        yield f"  columns:  {REVIEW} our field on the left, your column on the right"
+        yield from (f"    {name}: {flow(spec)}" for name, spec in draft.entry["columns"].items())
+        yield from (
+            f"    # {name}: COLUMN  {REVIEW} no column seems to be this, and one must"
+            for name in draft.missing
+        )
+    yield from (f"  {line}" for line in [*draft.remarks, *date_notes(rows)])
 
 
 def draft_settings(files: list[Path], out: Path) -> str:
-    entries: dict[str, dict[str, Any]] = {}
-    paths: dict[str, list[Path]] = {}
+    drafts, unused = gather(files, out.resolve().parent)
+    offerings = {
+        name
+        for draft in drafts.values()
+        if "offering" in NAMES[draft.table]
+        for name in distinct(draft.read(), "offering")
+    }
+    for draft in drafts.values():
+        name_constants(draft, offerings)
+        review_columns(draft)
+    samples = {table: drafts[table].read() for table in FIELDS if table in drafts}
+    for table in {"outcomes", "submissions"} & drafts.keys() if "events" in drafts else ():
+        follow_the_log(drafts[table], samples["events"])
     lines = [
         f"# Look at each line marked REVIEW, then run: courseatlas check {flow(out.name)}",
         "",
         "name: Your institution",
     ]
-    for path in dict.fromkeys(files):
-        if not path.is_file():
-            raise AtlasError(f"{path} is not a file.")
-        name = relative_path(path.resolve(), out.resolve().parent)
-        with reading(path):
-            for sheet in sheet_names(path):
-                grid = open_grid(
-                    path,
-                    Source(file=[name], sheet=sheet),
-                    lambda row: len(KNOWN.intersection(map(plain, row))),
-                )
-                table, entry = recognise(grid.header) or ("", {})
-                if table in ("enrollments", "catalog"):
-                    join_halves(
-                        entry,
-                        grid.header,
-                        sample(table, entry | {"file": name, "sheet": sheet}, [path], batches=1),
-                    )
-                entry = {"file": []} | ({"sheet": sheet} if sheet else {}) | entry
-                if table and entries.setdefault(table, entry) | {"file": []} == entry | {"file": []}:
-                    entries[table]["file"].append(name)
-                    paths.setdefault(table, []).append(path)
-                else:
-                    why = (
-                        f"it looks like {table}, but unlike the first such file"
-                        if table
-                        else "its columns are unknown"
-                    )
-                    lines.append(
-                        f"{REVIEW} {flow(name + (f' ({sheet})' if sheet else ''))} is not used: {why}."
-                    )
-    if not entries:
-        raise AtlasError("No file has the columns of a known table. docs/settings.md shows how to name them.")
-
-    samples = {table: sample(table, entry, paths[table]) for table, entry in entries.items()}
-    offerings = {name for rows in samples.values() for name in distinct(rows, "offering")}
-    notes = []
-    for table in (table for table in FIELDS if table in entries):
-        entry, remarks = entries[table], []
-        if "offering" in NAMES[table] and not distinct(samples[table], "offering"):
-            remarks = [f"{REVIEW} no column names the offering. Every table must call it the same."]
-            if len(paths[table]) > 1:
-                entry.setdefault("columns", {})["offering"] = "{file}"
-            else:
-                entry["constants"] = {"offering": min(offerings, default="course")}
-            samples[table] = sample(table, entry, paths[table])
-        if table == "outcomes" and "outcome" not in entry["columns"]:
-            try:
-                numbers(pd.Series(distinct(samples[table], "grade"), dtype="str"))
-            except Unreadable:  # letter grades
-                entry["columns"]["outcome"] = entry["columns"].pop("grade")
-                samples[table] = samples[table].rename(columns={"grade": "outcome"})
-        entry["file"] = entry["file"] if len(entry["file"]) > 1 else entry["file"][0]
-        lines += [
-            "",
-            f"{table}:",
-            *(f"  {key}: {flow(value)}" for key, value in entry.items() if key != "columns"),
-        ]
-        if "columns" in entry:
-            lines += [f"  columns:  {REVIEW} our field on the left, your column on the right"]
-            lines += [f"    {field}: {flow(spec)}" for field, spec in entry["columns"].items()]
-        lines += [f"  {line}" for line in remarks + date_notes(samples[table])]
-        notes += {"enrollments": enrollment_notes, "outcomes": target_notes}.get(table, lambda _: [])(
-            samples[table]
-        )
-    if "events" in entries:
-        notes += [
-            "",
-            f"{REVIEW} the course's time zone, in which days are counted. Without it, UTC times stay UTC.",
-            "# timezone: America/Chicago",
-        ]
-        notes += [
-            f"# The resource types are {flow(distinct(samples['events'], 'resource')[:30])}. To group them:",
-            "# resources: {content: [File, Page]}",
-        ]
-    return "\n".join([*lines, *notes, ""])
+    lines += unused
+    lines += [line for table, rows in samples.items() for line in entry_lines(drafts[table], rows)]
+    lines += [line for table, rows in samples.items() if table in NOTES for line in NOTES[table](rows)]
+    return "\n".join([*lines, ""])

@@ -1,7 +1,9 @@
-"""Sums over a stored log of any size. DuckDB spills to disk rather than outgrow memory."""
+"""A log of any size, stored as a Parquet file for each file given. DuckDB spills to disk rather than outgrow memory."""
 
 import glob
+import json
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,66 +11,163 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from courseatlas.inputs.values import FIRST_DATE
+from courseatlas.inputs.cache import Cache, code_hash, digest
+from courseatlas.inputs.grids import database
+from courseatlas.inputs.values import DAY, FIRST_DATE
 
 DAYS = 1 << 14  # an event further than these 45 years from the start counts as that far
+AS_WRITTEN = ["written_offering", "written_learner", "alias"]
+# One download beside the earlier ones. What both hold counts as often as either does alone.
+COMPARE = """
+    CREATE TABLE own AS SELECT run, person, resource, item, moment, sum(count) AS count FROM own_log GROUP BY ALL;
+    CREATE TABLE old AS SELECT run, person, resource, item, moment, sum(count) AS count
+        FROM old_log JOIN (SELECT run, min(moment) AS first, max(moment) AS last FROM own GROUP BY run) USING (run)
+        WHERE moment BETWEEN first AND last GROUP BY ALL;
+    CREATE TABLE surplus AS SELECT own.run, person, resource, item, moment,
+        own.count - coalesce(old.count, 0) AS extra, own.count AS whole, old.count IS NOT NULL AS seen
+        FROM own LEFT JOIN old USING (person, resource, item, moment)
+"""
+# In the time that both cover: how many rows match, and how many each side has.
+EVIDENCE = f"""
+    SELECT sum(whole), count(*) FILTER (seen), count(*) FILTER (moment BETWEEN first AND last),
+        (SELECT count(*) FROM old), bool_or(moment % {DAY} != 0)
+    FROM surplus LEFT JOIN (SELECT run, min(moment) AS first, max(moment) AS last FROM old GROUP BY run) USING (run)
+"""
+# An item may have been renamed since, so no more is added than the moment has gained over all items.
+GAINED = """
+    WITH gains AS (
+        SELECT person, resource, moment, sum(count) AS gain
+        FROM (FROM own UNION ALL SELECT * REPLACE (-count AS count) FROM old) GROUP BY ALL HAVING gain > 0
+    )
+    SELECT person, resource, item, moment,
+        least(extra, gain + extra - sum(extra) OVER (PARTITION BY person, resource, moment ORDER BY item)) AS count
+    FROM surplus JOIN gains USING (person, resource, moment) WHERE extra > 0
+"""
 
 
-def connect(log: Path, scratch: Path) -> Any:
-    import duckdb
-
-    limits: dict[str, Any] = {"memory_limit": "1500MB", "threads": 2, "preserve_insertion_order": False}
-    database = duckdb.connect(config=limits | {"temp_directory": str(scratch / "spill")})
-    if database.sql("SELECT current_setting('enable_progress_bar')").fetchall()[0][0]:
-        database.execute("SET enable_progress_bar = false")  # in a kernel it is off, and setting it fails
-    database.read_parquet(glob.escape(str(log)), hive_partitioning=False).create_view("log")
-    return database
+def connect(scratch: Path) -> Any:
+    limits = {"memory_limit": "1500MB", "threads": 2, "preserve_insertion_order": False}
+    return database(**limits, temp_directory=str(scratch / "spill"))
 
 
-def column(log: Path, name: str, otherwise: str) -> str:
-    """SQL for an optional column of text."""
-    return f"coalesce(nullif({name}, ''), {otherwise})" if name in pq.read_schema(log).names else otherwise
+def add_log(connection: Any, name: str, files: list[Path]) -> None:
+    """A view of the files' rows, with the `person` that the registered `people` give each."""
+    paths = [glob.escape(str(file)) for file in files]
+    connection.read_parquet(paths, hive_partitioning=False, union_by_name=True).create_view(f"{name}_rows")
+    columns = connection.table(f"{name}_rows").columns
+    item = "coalesce(nullif(item, ''), resource)" if "item" in columns else "resource"
+    count = "coalesce(count, 1)" if "count" in columns else "1"
+    alias = "AND coalesce(rows.alias, '') = people.alias" if "alias" in columns else ""
+    connection.execute(f"""
+        CREATE VIEW {name} AS SELECT run, person, resource, {item} AS item, moment, {count} AS count
+        FROM {name}_rows AS rows JOIN people
+            ON rows.offering = written_offering AND rows.learner = written_learner {alias}
+    """)
 
 
-def survey(log: Path) -> list[str]:
-    """Write each learner's first and last day beside the log, and return its resource types."""
-    with connect(log, log.parent) as database:
-        fields = f"offering, learner, {column(log, 'alias', 'learner')} AS alias, min(day) AS first, max(day) AS last"
-        database.sql(f"SELECT {fields} FROM log GROUP BY ALL").write_parquet(
-            str(log.with_name("people.parquet"))
+def numbered(people: pd.DataFrame) -> pd.DataFrame:
+    """A row for each way in which the files write a person, with that person's number and their offering's."""
+    rows = people.drop_duplicates(AS_WRITTEN)
+    return rows.assign(
+        person=rows.groupby(["offering", "learner"]).ngroup(), run=rows.groupby("offering").ngroup()
+    )
+
+
+def write_new_rows(file: Path, earlier: list[Path], people: pd.DataFrame, folder: Path) -> None:
+    """The rows of `file` that the earlier files lack."""
+    with connect(folder) as connection:
+        connection.register("people", numbered(people)[[*AS_WRITTEN, "person", "run"]])
+        add_log(connection, "own_log", [file])
+        add_log(connection, "old_log", earlier)
+        connection.execute(COMPARE)
+        total, seen, shared, old, timed = connection.sql(EVIDENCE).fetchall()[0]
+        if 2 * seen >= min(shared, old):
+            new = GAINED
+        else:  # Parts of one export. With whole days alone, two rows that look alike are then two events.
+            new = f"SELECT *, {'extra' if timed else 'whole'} AS count FROM surplus"
+        connection.sql(f"""
+            SELECT written_offering AS offering, written_learner AS learner, alias, resource, item, moment,
+                count::DOUBLE AS count
+            FROM ({new}) JOIN (SELECT DISTINCT ON (person) * FROM people ORDER BY ALL) USING (person) WHERE count > 0
+        """).create("kept")
+        connection.table("kept").write_parquet(str(folder / "rows.parquet"))
+        (kept,) = connection.sql("SELECT coalesce(sum(count), 0) FROM kept").fetchall()[0]
+    (folder / "repeated.json").write_text(json.dumps(int(total - kept)))
+
+
+def without_overlap(files: list[Path], people: pd.DataFrame, cache: Cache) -> tuple[list[Path], int]:
+    """The files, less the events that an earlier download has too, and the number of those.
+
+    Files go in the order of their last events, so that a new download changes nothing before it.
+    """
+    spans = (
+        people.groupby(["file", "offering"])
+        .agg(first=("from", "min"), last=("to", "max"))
+        .reset_index("offering")
+    )
+    kept: dict[int, Path] = {}
+    repeated = 0
+    for number in spans.groupby("file")["last"].max().sort_values(kind="stable").index:
+        both = (
+            spans.loc[list(kept)]
+            .reset_index()
+            .merge(spans.loc[[number]], on="offering", suffixes=("", "_own"))
         )
-        return [kind for (kind,) in database.sql("SELECT DISTINCT resource FROM log ORDER BY 1").fetchall()]
+        meeting = both["file"][
+            (both["first"] <= both["last_own"]) & (both["first_own"] <= both["last"])
+        ].unique()
+        kept[number] = files[number]
+        if len(meeting):
+            earlier, names = (
+                [kept[other] for other in meeting],
+                people[people["file"].isin([number, *meeting])],
+            )
+            key = [
+                [file.parent.name for file in (files[number], *earlier)],
+                names_digest(names),
+                code_hash("events"),
+            ]
+            entry = cache.entry(
+                f"events-new-{digest(key)}", partial(write_new_rows, files[number], earlier, names)
+            )
+            kept[number] = entry / "rows.parquet"
+            repeated += json.loads((entry / "repeated.json").read_text())
+    return list(kept.values()), repeated
+
+
+def names_digest(people: pd.DataFrame) -> int:
+    return int(pd.util.hash_pandas_object(people[[*AS_WRITTEN, "offering", "learner"]], index=False).sum())
 
 
 def write_sums(
-    log: Path, folder: Path, starts: pd.Series, groups: dict[str, str], learner: str, items: bool
+    files: list[Path],
+    people: pd.DataFrame,
+    starts: pd.Series,
+    groups: dict[str, str],
+    items: bool,
+    folder: Path,
 ) -> None:
     """Counts by person, thing and day. The three share one integer key, which sorts and sums fastest."""
-    learner, item = column(log, learner, "learner"), column(log, "item", "resource") if items else "''"
-    with connect(log, folder) as database:
-        people = database.sql(f"SELECT DISTINCT offering, {learner} AS learner FROM log ORDER BY ALL").df()
-        things = database.sql(f"SELECT DISTINCT resource AS kind, {item} AS item FROM log").df()
+    people = numbered(people)
+    persons = people.drop_duplicates("person").sort_values("person", ignore_index=True)
+    item = "item" if items else "''"
+    with connect(folder) as connection:
+        connection.register("people", people[[*AS_WRITTEN, "person", "run"]])
+        connection.register("starts", persons[["person"]].assign(start=persons["offering"].map(starts)))
+        add_log(connection, "log", files)
+        things = connection.sql(f"SELECT DISTINCT resource AS kind, {item} AS item FROM log").df()
         things["resource"] = things["kind"].map(groups)
         things["rank"] = things.groupby(["resource", "item"]).ngroup()
-        database.register(
-            "people",
-            people.assign(rank=people.index, start=people["offering"].map(starts)).rename(
-                columns={"learner": "name"}
-            ),
-        )
-        database.register("things", things[["kind", "rank"]].assign(name=things["item"]))
+        connection.register("things", things[["kind", "rank"]].assign(name=things["item"]))
         things = things.drop_duplicates("rank").sort_values("rank")
-        count = "count" if "count" in pq.read_schema(log).names else "1"
-        day = f"(CASE WHEN day > {FIRST_DATE} THEN day - start ELSE day END)::BIGINT"
+        day = f"(moment // {DAY} - CASE WHEN moment // {DAY} > {FIRST_DATE} THEN start ELSE 0 END)::BIGINT"
         slot = f"{DAYS} + greatest(-{DAYS}, least({day}, {DAYS - 1}))"
-        database.sql(f"""
-            SELECT (people.rank * {len(things)} + things.rank) * {2 * DAYS} + {slot} AS key,
-                sum({count})::INTEGER AS count
-            FROM log JOIN people ON people.offering = log.offering AND people.name = {learner}
-                JOIN things ON kind = resource AND things.name = {item}
-            WHERE {count} > 0 GROUP BY key ORDER BY key
+        connection.sql(f"""
+            SELECT (person * {len(things)} + things.rank) * {2 * DAYS} + {slot} AS key, sum(count)::INTEGER AS count
+            FROM log JOIN starts USING (person) JOIN things ON kind = resource AND things.name = {item}
+            WHERE count > 0 GROUP BY key ORDER BY key
         """).write_parquet(str(folder / "sums.parquet"))
-    people.to_parquet(folder / "people.parquet")
+    persons[["offering", "learner"]].to_parquet(folder / "people.parquet")
     things[["resource", "item"] if items else ["resource"]].to_parquet(folder / "things.parquet", index=False)
 
 

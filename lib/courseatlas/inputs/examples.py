@@ -3,17 +3,11 @@
 import os
 from pathlib import Path
 
-from platformdirs import user_cache_dir
-
 from courseatlas import SHIPPED, AtlasError, writing_to
-from courseatlas.inputs.cache import code_hash, digest, file_hash, made_once
+from courseatlas.inputs.cache import code_hash, digest, file_hash, made_once, user_cache
 from courseatlas.inputs.settings import Settings, load_settings
 
 EXAMPLES = ["campus", "nottingham", "xuetangx", "oulad"]
-
-
-def user_cache() -> Path:
-    return Path(os.environ.get("COURSEATLAS_CACHE") or user_cache_dir("courseatlas")).expanduser().resolve()
 
 
 def relative_path(path: Path, start: Path) -> str:

@@ -1,28 +1,42 @@
 """An institution: its settings and its validated tables."""
 
 import difflib
-import json
-import os
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
+import pyarrow as pa
 
 from courseatlas import AtlasError, writing_to
 from courseatlas.inputs import events, roster
-from courseatlas.inputs.cache import Cache, code_hash, digest, made_once
-from courseatlas.inputs.examples import locate
-from courseatlas.inputs.files import plain, reading
+from courseatlas.inputs.cache import Cache, cache_for, code_hash, digest, made_once, user_cache
+from courseatlas.inputs.cleaning import FEWEST_COURSES, apply_rules
+from courseatlas.inputs.examples import locate, settings_path
+from courseatlas.inputs.grids import plain
+from courseatlas.inputs.ids import Kind, respell, respellings
+from courseatlas.inputs.registrar import catalog_of, with_majors
 from courseatlas.inputs.relations import derive_relations
-from courseatlas.inputs.settings import FIELDS, Settings
-from courseatlas.inputs.tables import find_files, read_table, refuse_rows, with_defaults
+from courseatlas.inputs.stored_table import StoredTable
+from courseatlas.inputs.tables import refuse_rows, with_defaults
 from courseatlas.inputs.terms import order_terms
+from courseatlas.inputs.values import DAY
 from courseatlas.thresholds import RELATION_KINDS
+
+# Where each kind of id is found. The first table's spelling is the one used.
+ID_FIELDS: dict[Kind, list[tuple[str, str]]] = {
+    "student": [("enrollments", "student"), ("majors", "student")],
+    "course": [
+        ("enrollments", "course"),
+        ("catalog", "course"),
+        ("relations", "course_a"),
+        ("relations", "course_b"),
+    ],
+    "offering": [(table, "offering") for table in ("outcomes", "offerings", "submissions", "events")],
+    "learner": [("outcomes", "learner"), ("submissions", "learner")],
+}
 
 
 def misspelled(setting: str, names: list[str], known: Iterable[str]) -> list[str]:
@@ -45,145 +59,127 @@ def misspelled(setting: str, names: list[str], known: Iterable[str]) -> list[str
 class Institution:
     """Tables load when first used, and are None when absent. `problems` lists what could not be read."""
 
-    def __init__(self, settings: Settings, folder: Path, cache: Path) -> None:
-        self.settings, self.folder, self.cache = settings, folder, Cache(Path(cache) / "inputs")
-        self.files: dict[str, dict[Path, str]] = {}
-        self.hashes: dict[str, str] = {}
-        self.reports: dict[str, dict[str, Any]] = {}
+    def __init__(self, name_or_path: str, cache: Path | None = None) -> None:
+        self.settings, folder = locate(name_or_path)
+        with writing_to(user_cache()):
+            self.cache = Cache(Path(cache or cache_for(settings_path(name_or_path))) / "inputs")
         self.problems: list[str] = []
-        self.learner_column = "learner"
-        self.stored: dict[str, Path] = {}
-        for table in settings.sources:
+        self.stored: dict[str, StoredTable] = {}
+        self.respelled: dict[Kind, dict[str, str]] = {}
+        for table in self.settings.sources:
             try:
-                with writing_to(self.cache.folder):
-                    self.store(table)
+                self.stored[table] = StoredTable(table, self.settings, folder, self.cache)
             except AtlasError as error:
                 self.problems += str(error).splitlines()
+        self.hashes = {table: stored.hash for table, stored in self.stored.items()}
+        self.reports = {table: stored.report for table, stored in self.stored.items()}
         self.has_events = "events" in self.stored
-        self.relations_derived = settings.relations is None and "catalog" in self.stored
-        for name in ("term_names", "given_relations", "people", "offerings", "roster", "submissions"):
+        self.relations_derived = self.settings.relations is None and "catalog" in self.stored
+        for name in (
+            "term_names",
+            "catalog",
+            "given_relations",
+            "people",
+            "log",
+            "offerings",
+            "roster",
+            "submissions",
+        ):
             try:
                 getattr(self, name)
             except AtlasError as error:
                 self.problems += [] if str(error) in self.problems else [str(error)]
                 setattr(self, name, None)
-        self.problems += self.unknown_names()
+        self.problems = self.problems or self.unknown_names()
+        if not self.problems:
+            self.cache.prune()
 
     def unknown_names(self) -> list[str]:
         """Settings that name something which the tables lack."""
         settings, examples, problems = self.settings, self.settings.examples, []
-        if examples.subjects and self.catalog is not None:
+        if self.catalog is not None:
             subjects = self.catalog["subject"].replace("", None).fillna(self.catalog["department"])
             problems += misspelled("examples.subjects", examples.subjects, subjects)
-        if examples.courses and self.enrollments is not None:
+        if "enrollments" in self.stored:
             listings = [re.sub(r" #\d+$", "", course) for course in examples.courses]
-            courses = [*self.enrollments["course"].cat.categories, *settings.rules.aliases.values()]
-            problems += misspelled("examples.courses", listings, courses)
+            problems += misspelled(
+                "examples.courses", listings, [*self.taken, *settings.rules.aliases.values()]
+            )
         if self.offerings is not None:
             problems += misspelled("examples.offerings", examples.offerings, self.offerings.index)
         if self.has_events:
             problems += misspelled("ngram_resources", settings.ngram_resources, self.resource_groups.values())
         return problems
 
-    def hash_files(self, table: str) -> dict[Path, str]:
-        hashes = {}
-        for path in find_files(table, self.settings.sources[table], self.folder):
-            with reading(path):
-                hashes[path] = self.cache.hash(path)
-        return hashes
-
     def changed_files(self) -> list[str]:
-        """The names of the files that have been edited, added or removed since they were read."""
-        changed = []
-        for table, before in self.files.items():
-            try:
-                now = self.hash_files(table)
-            except AtlasError:
-                now = {path: known for path, known in before.items() if os.access(path, os.R_OK)}
-            changed += [path.name for path in before | now if before.get(path) != now.get(path)]
-        return changed
+        return [name for stored in self.stored.values() for name in stored.changed_files()]
 
-    def store(self, table: str) -> None:
-        source, fields = self.settings.sources[table], self.settings.fields(table)
-        zone = source.timezone or self.settings.timezone or ("UTC" if source.format else None)
-        source = source.model_copy(update={"timezone": zone})
-        self.files[table] = self.hash_files(table)
-        files = list(self.files[table])
-        contents: dict[str, Path] = {}
-        for path, content in self.files[table].items():
-            twin = contents.setdefault(content, path)
-            if twin != path and table == "events" and path.stat().st_size > 1000:
-                raise AtlasError(f"events: {path.name} is a copy of {twin.name}, and would count twice.")
-        stems = [path.name for path in files] if source.format or "{file}" in str(source.columns) else []
-        self.hashes[table] = digest([list(contents), stems, source.model_dump(exclude={"file"}), fields])
+    def spellings(self, kind: Kind) -> dict[str, str]:
+        if kind not in self.respelled:
+            fields = [(table, field) for table, field in ID_FIELDS[kind] if table in self.stored]
+            files = [file for table, field in fields for file in self.stored[table].ids(field)]
+            if kind == "learner" and self.has_events:
+                names = [report["file"] for report in self.stored["events"].parts.values()]
+                files += [("events", names[n], ids) for n, ids in self.visitors.groupby("file")["learner"]]
+            self.respelled[kind] = respellings(kind, files, self.settings.ids)
+        return self.respelled[kind]
 
-        def make(draft: Path) -> None:
-            path = draft / "table.parquet"
-            report = read_table(table, fields, source, files, path)
-            if self.hash_files(table) != self.files[table]:
-                raise AtlasError(f"{self.changed_files()[0]} was edited while it was being read. Try again.")
-            if table == "events":
-                report["resources"] = events.survey(path)
-            if "term" in pq.read_schema(path).names:
-                report["terms"] = pq.ParquetFile(path).read(["term"])["term"].unique().to_pylist()
-            (draft / "report.json").write_text(json.dumps(report))
+    def with_one_spelling(self, table: str, rows: pd.DataFrame) -> pd.DataFrame:
+        for kind, fields in ID_FIELDS.items():
+            for field in (field for name, field in fields if name == table and field in rows):
+                rows[field] = respell(rows[field], self.spellings(kind))
+        return rows
 
-        code = code_hash("files", "formats", "institution", "events", "tables", "values")
-        made = self.cache.entry(f"{table}-{digest([self.hashes[table], code])}", make)
-        self.stored[table] = made / "table.parquet"
-        self.reports[table] = json.loads((made / "report.json").read_text())
+    def load(self, table: str) -> pd.DataFrame:
+        return self.with_one_spelling(table, self.stored[table].rows())
 
-    def path(self, table: str) -> Path:
-        if not self.stored[table].exists():
-            raise AtlasError(
-                f"{table}: a run with newer files has replaced these. Run the chapter from its top."
-            )
-        return self.stored[table]
-
-    def load(self, table: str, columns: list[str] | None = None, file: str = "table.parquet") -> pd.DataFrame:
-        with pq.ParquetFile(self.path(table).with_name(file)) as stored:
-            return stored.read(columns).to_pandas()
+    # Courses
 
     @cached_property
     def term_names(self) -> dict[str, str]:
-        terms = self.reports.get("enrollments", {}).get("terms")
+        terms = self.reports.get("enrollments", {}).get("term")
         return (
-            order_terms(terms, self.settings.terms, self.settings.sources["enrollments"])
-            if terms
-            else {"": ""}
+            order_terms(terms, self.settings.terms, self.stored["enrollments"].source) if terms else {"": ""}
         )
+
+    @cached_property
+    def taken(self) -> pd.Series:
+        """The courses that have an enrollment."""
+        written = pd.Series(self.reports.get("enrollments", {}).get("course", []), dtype="str")
+        return respell(written, self.spellings("course")).drop_duplicates().sort_values()
 
     @cached_property
     def enrollments(self) -> pd.DataFrame | None:
         if "enrollments" not in self.stored or self.term_names is None:
             return None
-        path = self.path("enrollments")
-        rows = pq.ParquetFile(path, read_dictionary=pq.read_schema(path).names).read().to_pandas()
+        stored = self.stored["enrollments"]
+        parts = stored.each(read_dictionary=next(iter(stored.parts.values()))["fields"])
+        rows = self.with_one_spelling("enrollments", pa.concat_tables(parts).to_pandas())
         rows = with_defaults(rows, term=pd.Categorical.from_codes(np.zeros(len(rows), np.int8), [""]))
         for name in rows.columns.drop("term"):
             rows[name] = rows[name].cat.reorder_categories(rows[name].cat.categories.sort_values())
         order = pd.Index(list(dict.fromkeys(self.term_names.values())))
         ranks = order.get_indexer(rows["term"].cat.categories.map(self.term_names)).astype(np.int32)
-        return rows.assign(term=pd.Categorical.from_codes(ranks[rows["term"].cat.codes], order, ordered=True))
+        rows["term"] = pd.Categorical.from_codes(ranks[rows["term"].cat.codes], order, ordered=True)
+        if "majors" in self.stored:
+            return with_majors(rows, self.load("majors"), self.settings.terms, stored.source)
+        return rows
+
+    @cached_property
+    def has_courses(self) -> bool:
+        """Whether there are enrollments in enough courses that are large enough to show."""
+        rules = self.settings.book_rules
+        if "enrollments" not in self.stored or rules == self.settings.rules:
+            return "enrollments" in self.stored
+        return apply_rules(self.enrollments, self.catalog, rules)[0]["course"].nunique() >= FEWEST_COURSES
 
     @cached_property
     def catalog(self) -> pd.DataFrame | None:
-        columns, departments = FIELDS["catalog"][1], self.settings.departments
         if "catalog" in self.stored:
-            rows = self.load("catalog")
-        elif departments and self.enrollments is not None:
-            rows = pd.DataFrame({"course": self.enrollments["course"].cat.categories})
-        else:
-            return None
-        # Catalogs repeat a course for each section or revision: the last value given stands.
-        rows = rows.reindex(columns=["course", *columns]).astype("str").replace("", None)
-        rows = rows.groupby("course", sort=False).last().fillna("")
-        prefix = rows.index.to_series().str.extract(r"^(\D*)")[0].str.strip(" -_")
-        code = rows["department"].replace("", None).fillna(rows["subject"].replace("", None)).fillna(prefix)
-        for column, field in [("department", "name"), ("division", "division"), ("college", "college")]:
-            given = {key: value for key, entry in departments.items() if (value := getattr(entry, field))}
-            rows[column] = code.map(given).astype("str").fillna(rows[column])
-        return rows
+            return catalog_of(self.load("catalog"), self.settings)
+        if self.settings.departments and len(self.taken):
+            return catalog_of(pd.DataFrame({"course": self.taken}), self.settings)
+        return None
 
     @cached_property
     def given_relations(self) -> pd.DataFrame | None:
@@ -196,28 +192,64 @@ class Institution:
 
     @cached_property
     def relations(self) -> pd.DataFrame | None:
-        return (
-            derive_relations(self.catalog, self.settings.derive)
-            if self.relations_derived
-            else self.given_relations
+        if not self.relations_derived:
+            return self.given_relations
+        # The catalog's sentences spell ids as the catalog does.
+        as_written = catalog_of(self.stored["catalog"].rows(), self.settings)
+        return self.with_one_spelling("relations", derive_relations(as_written, self.settings.derive))
+
+    # Learners
+
+    @cached_property
+    def visitors(self) -> pd.DataFrame:
+        """By file, each way in which the log writes a person, and the name to match them to the roster by."""
+        parts = [
+            part.to_pandas().assign(file=n)
+            for n, part in enumerate(self.stored["events"].each("people.parquet"))
+        ]
+        rows = with_defaults(pd.concat(parts), alias="").groupby(
+            ["file", "offering", "learner", "alias"], sort=False
         )
+        rows = rows.agg({"from": "min", "to": "max"}).reset_index()
+        rows = rows.assign(written_offering=rows["offering"], written_learner=rows["learner"])
+        rows["offering"] = respell(rows["offering"], self.spellings("offering"))
+        rows["learner"] = roster.with_ids(rows)
+        if "outcomes" in self.stored:
+            listed = self.stored["outcomes"].rows()
+            listed["offering"] = respell(listed["offering"], self.spellings("offering"))
+            rows["learner"] = roster.as_roster_knows_them(rows, listed)
+        return rows
 
     @cached_property
     def people(self) -> pd.DataFrame | None:
         """The log's learners by offering, with their first and last days and whether the roster has them."""
         if not self.has_events:
             return None
-        rows = self.load("events", file="people.parquet").assign(listed=True)
+        rows = self.visitors.assign(learner=respell(self.visitors["learner"], self.spellings("learner")))
+        rows = rows.assign(first=rows["from"] // DAY, last=rows["to"] // DAY, listed=True)
         if "outcomes" in self.stored:
-            rows, self.learner_column = roster.match_log(rows, self.load("outcomes", ["offering", "learner"]))
+            listed = self.load("outcomes")
+            rows["listed"] = roster.on_roster(rows["offering"], rows["learner"], listed)
+            roster.refuse_strangers(rows, listed)
         return rows
 
     @cached_property
+    def log(self) -> list[Path] | None:
+        """The stored events, each once however many downloads hold it."""
+        if self.people is None:
+            return None
+        with writing_to(self.cache.folder):
+            files, repeated = events.without_overlap(self.stored["events"].paths(), self.people, self.cache)
+        self.reports["events"]["repeated"] = repeated
+        key = [[file.parent.name for file in files], events.names_digest(self.people), code_hash("events")]
+        self.sums = self.cache.entry(f"events-sums-{digest(key)}", lambda folder: None)
+        return files
+
+    @cached_property
     def offerings(self) -> pd.DataFrame | None:
-        files = {"events": "people.parquet", "outcomes": "table.parquet", "submissions": "table.parquet"}
-        named = set()
-        for table in files.keys() & self.stored:
-            named |= set(self.load(table, ["offering"], files[table])["offering"].unique())
+        named = set() if self.people is None else set(self.people["offering"].unique())
+        for table in {"outcomes", "submissions"} & self.stored.keys():
+            named |= set(self.load(table)["offering"].unique())
         given = self.load("offerings") if "offerings" in self.stored else None
         return roster.offerings(given, named, self.people) if named or given is not None else None
 
@@ -229,7 +261,8 @@ class Institution:
     def roster(self) -> pd.DataFrame | None:
         if "outcomes" not in self.stored or self.settings.target is None:
             return None
-        rows = roster.with_risk(self.load("outcomes"), self.settings.target)
+        pass_marks = pd.Series(dtype=float) if self.offerings is None else self.offerings["pass_mark"]
+        rows = roster.with_risk(self.load("outcomes"), self.settings.target, pass_marks)
         # An earlier problem may be why an offering has no start.
         rows = roster.in_course_days(rows, ["joined", "left"], self.starts, strict=not self.problems)
         columns = ["offering", "learner", "at_risk", "grade", "outcome", "joined", "left"]
@@ -245,24 +278,29 @@ class Institution:
     def resource_groups(self) -> dict[str, str]:
         """The name under which each of the log's resource types counts."""
         listed = {kind.lower(): group for group, kinds in self.settings.resources.items() for kind in kinds}
-        return {kind: listed.setdefault(kind.lower(), kind) for kind in self.reports["events"]["resources"]}
+        return {
+            kind: listed.setdefault(kind.lower(), kind) for kind in sorted(self.reports["events"]["resource"])
+        }
 
     def events(
         self, offerings: Iterable[str] | None = None, before: int | None = None, items: bool = False
     ) -> pd.DataFrame | None:
         """Counts by offering, learner, resource, day and, if asked, item; of some offerings, before some day."""
-        if not self.has_events:
+        if self.log is None or self.people is None:
             return None
-        path, choices = self.path("events"), (self.resource_groups, self.learner_column, items)
-        folder = path.with_name(f"sums-{digest([self.starts.to_dict(), choices])}")
+        self.stored["events"].paths()  # they may have been replaced since
+        folder = self.sums / digest([self.starts.to_dict(), self.resource_groups, items])
         with writing_to(self.cache.folder):
-            made_once(folder, lambda draft: events.write_sums(path, draft, self.starts, *choices))
+            made_once(
+                folder,
+                partial(events.write_sums, self.log, self.people, self.starts, self.resource_groups, items),
+            )
         return events.read_sums(folder, offerings, before)
 
 
-def open_institution(name_or_path: str, cache: Path) -> Institution:
-    """Read and validate every table, keeping parsed copies under `cache`."""
-    data = Institution(*locate(str(name_or_path)), cache)
+def open_institution(name_or_path: str | Path, cache: Path | None = None) -> Institution:
+    """Read and validate every table. Parsed copies are kept in the user's cache, or else under `cache`."""
+    data = Institution(str(name_or_path), cache)
     if data.problems:
         raise AtlasError("\n".join(data.problems))
     return data

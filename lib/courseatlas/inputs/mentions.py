@@ -8,7 +8,7 @@ from itertools import product
 
 import pandas as pd
 
-from courseatlas.inputs.derivation import WORDINGS, pattern
+from courseatlas.inputs.wordings import WORDINGS, pattern
 
 MENTION = re.compile(r"§(\d+)")
 BEFORE_NUMBER = pattern(rf"(?:{WORDINGS['before_number']}) ?$")

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from courseatlas.inputs.derivation import Derivation, pattern
 from courseatlas.inputs.mentions import split_id, squash
+from courseatlas.inputs.settings import Derivation
+from courseatlas.inputs.wordings import pattern
 
 PART = re.compile(r"\b(?:part )?(?:i{1,3}|iv|[1-4]|[abc])\b(?=$|:)")
 CONTINUES = re.compile(r"continuation of|sequel|\bsecond (?:\w+ )?(?:semester|half|part|course|term)", re.I)

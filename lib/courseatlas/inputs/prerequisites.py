@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
-from courseatlas.inputs.derivation import WORDINGS, Derivation, pattern
 from courseatlas.inputs.mentions import MENTION
-
-WAIVABLE = "waivable"  # the group of prerequisites that a student can do without
+from courseatlas.inputs.settings import Derivation
+from courseatlas.inputs.wordings import WORDINGS, pattern
+from courseatlas.thresholds import WAIVABLE
 
 # The words are first reduced to symbols: & and, | or, @ one of, ~ waivable, ! not required, = discretion.
 # A # follows a list that has been read, so that a comma after it is not taken for part of the list.

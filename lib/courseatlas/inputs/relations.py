@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from courseatlas.inputs.derivation import WORDINGS, Derivation, pattern
 from courseatlas.inputs.mentions import DIGITS, MENTION, Mentions
 from courseatlas.inputs.numbering import next_part, numbered, read_listings
-from courseatlas.inputs.prerequisites import WAIVABLE, Need, Requirement, all_of, group_names
+from courseatlas.inputs.prerequisites import Need, Requirement, all_of, group_names
+from courseatlas.inputs.settings import Derivation
+from courseatlas.inputs.wordings import WORDINGS, pattern
+from courseatlas.thresholds import WAIVABLE
 
 # Each column of text, and what its cells state when they have no opening words.
 COLUMNS = {

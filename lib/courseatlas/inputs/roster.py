@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from courseatlas import AtlasError
+from courseatlas.inputs.ids import loose_key
 from courseatlas.inputs.settings import Target
 from courseatlas.inputs.tables import distinct, refuse_rows, with_defaults
 from courseatlas.inputs.values import EPOCH, FIRST_DATE
@@ -14,20 +15,47 @@ MARKING_DAYS = 14
 OPEN_ENDED = 80_000  # days from 1970; a system's 9999-12-31 is no date
 
 
-def match_log(people: pd.DataFrame, roster: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """The log's people under whichever of their two names the roster knows better, and that name's column."""
+def with_ids(people: pd.DataFrame) -> pd.Series:
+    """The log's learners. A row that gives only a name goes to the one id with that name, if there is one."""
+    named = people[(people["alias"] != "") & (people["alias"] != people["learner"])]
+    learners = people["learner"].copy()
+    for key in (["offering", "alias"], ["alias"]) if len(named) else ():
+        ids = named.groupby(key)["learner"].agg(["first", "nunique"])
+        found = people[key].join(ids["first"][ids["nunique"] == 1], on=key)["first"]
+        learners = learners.mask((learners == people["alias"]) & found.notna(), found)
+    return learners
+
+
+def on_roster(offerings: pd.Series, learners: pd.Series, roster: pd.DataFrame) -> np.ndarray:
     pairs = pd.Index((roster["offering"] + "\n" + roster["learner"]).unique())
-    listed = {
-        name: pairs.get_indexer(people["offering"] + "\n" + people[name]) >= 0
-        for name in ("learner", "alias")
-    }
-    best = max(listed, key=lambda name: listed[name].sum())
-    if not listed[best].any():
+    return pairs.get_indexer(offerings + "\n" + learners) >= 0
+
+
+def as_roster_knows_them(people: pd.DataFrame, roster: pd.DataFrame) -> pd.Series:
+    """The log's learners by id or by their other name, whichever matches more of the roster."""
+    choices = [people["learner"], people["alias"].replace("", None).fillna(people["learner"])]
+    roster = roster.assign(learner=loose_key(roster["learner"], "learner"))
+    by_id, by_name = (on_roster(people["offering"], loose_key(each, "learner"), roster) for each in choices)
+    if by_name.sum() <= by_id.sum():
+        return choices[0]
+    ids = (
+        people[by_name & (people["alias"] != people["learner"])]
+        .groupby(["offering", "alias"])["learner"]
+        .nunique()
+    )
+    for offering, _ in ids.index[ids > 1]:
+        raise AtlasError(
+            f"events: two people in {offering} share a name that is on the roster. List learners by id."
+        )
+    return choices[1]
+
+
+def refuse_strangers(people: pd.DataFrame, roster: pd.DataFrame) -> None:
+    if not people["listed"].any():
         ours, theirs = (", ".join(sorted(set(each["offering"]))[:3]) for each in (people, roster))
         shared = people["offering"].isin(roster["offering"]).any()
         cause = "no learner id" if shared else f"no offering ({ours} against {theirs})"
         raise AtlasError(f"events and outcomes have {cause} in common. Map the same ids with `columns:`.")
-    return people.assign(learner=people[best], listed=listed[best]), best
 
 
 def offerings(given: pd.DataFrame | None, named: set[str], people: pd.DataFrame | None) -> pd.DataFrame:
@@ -39,7 +67,7 @@ def offerings(given: pd.DataFrame | None, named: set[str], people: pd.DataFrame 
             raise AtlasError(
                 f"offerings: no row names an offering of the other tables, such as {min(named)!r}."
             )
-    rows = with_defaults(rows, course="", start=np.nan, end=np.nan)
+    rows = with_defaults(rows, course="", start=np.nan, end=np.nan, pass_mark=np.nan)
     refuse_rows(rows, rows["end"] < rows["start"], "the offering ends before it starts")
     rows = rows.set_index("offering").drop(columns="place")
     rows = rows.reindex(pd.Index(list(dict.fromkeys([*rows.index, *sorted(named)])), name="offering"))
@@ -70,40 +98,65 @@ def in_course_days(rows: pd.DataFrame, columns: list[str], starts: pd.Series, st
     return rows
 
 
-def among_outcomes(outcomes: pd.Series, names: list[str]) -> pd.Series:
-    outcomes = outcomes.str.lower().str.rstrip(".")
-    listed = {name.lower().rstrip(".") for name in names}
-    found = outcomes.isin(listed)
-    for name in listed - set(outcomes.unique()):
-        if close := difflib.get_close_matches(name, outcomes[~found].unique(), cutoff=0.8):
-            raise AtlasError(f"target.at_risk: no outcome is {name!r}; did you mean {close[0]!r}?")
-    return found
+def among(outcomes: pd.Series, names: list[str]) -> pd.Series:
+    return outcomes.str.lower().str.rstrip(".").isin([name.lower().rstrip(".") for name in names])
+
+
+def refuse_misspelled(outcomes: pd.Series, target: Target) -> None:
+    others = outcomes[~among(outcomes, target.at_risk + target.not_at_risk)].str.lower().unique()
+    for name in target.at_risk:
+        if not among(outcomes, [name]).any() and (
+            close := difflib.get_close_matches(name.lower(), others, cutoff=0.8)
+        ):
+            raise AtlasError(f"target.at_risk: no outcome is {name.lower()!r}; did you mean {close[0]!r}?")
 
 
 def refuse_one_class(rows: pd.DataFrame, column: str) -> None:
     """Early withdrawals in a running offering are one class too, and are no fault."""
     known = rows["at_risk"].notna()
     if rows["at_risk"].nunique() == 1 and known.groupby(rows["offering"]).mean().max() > 0.5:
-        values = sorted(set(rows.loc[known, column]))
-        seen = ", ".join(values[:8]) if column == "outcome" else f"{values[0]} to {values[-1]}"
+        values = rows.loc[known, column]
+        seen = (
+            ", ".join(sorted(set(values))[:8]) if column == "outcome" else f"{values.min()} to {values.max()}"
+        )
         who = "every" if rows["at_risk"].any() else "no"
         raise AtlasError(
             f"outcomes: one class only. `target:` marks {who} learner as at risk; the {column}s are {seen}."
         )
 
 
-def with_risk(rows: pd.DataFrame, target: Target) -> pd.DataFrame:
+def by_grade(rows: pd.DataFrame, target: Target, pass_marks: pd.Series) -> pd.Series:
+    """A word in place of a grade, or an outcome listed as at risk, overrules the pass mark."""
+    words = rows["grade_word"]
+    unplaced = (words != "") & ~among(words, target.at_risk + target.not_at_risk)
+    refuse_rows(
+        rows,
+        unplaced,
+        f"the grade {', '.join(map(repr, words[unplaced].unique()[:8]))} is not a number. List it under "
+        "target.at_risk or target.not_at_risk, or read letter grades with `columns: {outcome: grade}`",
+    )
+    mark = rows["offering"].map(pass_marks).astype(float).fillna(target.grade_below)
+    at_risk = (rows["grade"] < mark).astype("boolean").where(rows["grade"].notna())
+    at_risk = at_risk.mask(among(words, target.not_at_risk), False)
+    return at_risk.mask(among(words, target.at_risk) | among(rows["outcome"], target.at_risk), True)
+
+
+def with_risk(rows: pd.DataFrame, target: Target, pass_marks: pd.Series) -> pd.DataFrame:
     """The roster with `at_risk`, which is unknown while an offering runs."""
     rows = distinct(rows, ["offering", "learner"])
-    column = "outcome" if target.at_risk else "grade"
+    column = "outcome" if target.grade_below is None else "grade"
     if column not in rows:
         raise AtlasError(f"outcomes: this `target:` needs the column {column!r}.")
-    rows = with_defaults(rows, grade=np.nan, outcome="", joined=np.nan, left=np.nan)
-    if target.at_risk:
-        at_risk, known = among_outcomes(rows["outcome"], target.at_risk), rows["outcome"] != ""
+    if pass_marks.notna().any() and column == "outcome":
+        raise AtlasError("offerings: a pass_mark needs `grade_below` in the `target:`.")
+    rows = with_defaults(rows, grade=np.nan, grade_word="", outcome="", joined=np.nan, left=np.nan)
+    refuse_misspelled(rows["outcome"], target)
+    if column == "grade":
+        rows["at_risk"] = by_grade(rows, target, pass_marks)
     else:
-        at_risk, known = rows["grade"] < target.grade_below, rows["grade"].notna()
-    rows["at_risk"] = at_risk.astype("boolean").where(known)
+        rows["at_risk"] = (
+            among(rows["outcome"], target.at_risk).astype("boolean").where(rows["outcome"] != "")
+        )
     refuse_one_class(rows, column)
     return rows
 

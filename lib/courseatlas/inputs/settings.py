@@ -22,22 +22,37 @@ from pydantic import (
 
 from courseatlas import AtlasError
 from courseatlas.inputs.formats import FORMATS
+from courseatlas.inputs.grids import plain
+from courseatlas.inputs.statuses import WORDS, place
+from courseatlas.inputs.wordings import WORDINGS
 from courseatlas.languages import LANGUAGES
 
 # Each table's required fields, then its optional ones. A tuple stands for "one of these".
 FIELDS: dict[str, tuple[list[tuple[str, ...]], list[str]]] = {
     "enrollments": ([("student",), ("course",)], ["term", "major", "instructor", "kind", "status", "grade"]),
+    "majors": ([("student",), ("major",)], ["term"]),
     "catalog": (
         [("course",)],
-        ["title", "description", "subject", "department", "division", "college", "level", "notes"],
+        ["title", "description", "subject", "department", "division", "college", "level", "notes"]
+        + ["prerequisites", "exclusions", "cross_listed"],
     ),
     "relations": ([("kind",), ("course_a",), ("course_b",)], ["group"]),
     "events": ([("offering",), ("learner",), ("resource",), ("day", "time")], ["item", "count"]),
     "outcomes": ([("offering",), ("learner",), ("outcome", "grade")], ["joined", "left"]),
     "submissions": ([("offering",), ("learner",), ("assessment",), ("day",)], ["mark", "returned"]),
-    "offerings": ([("offering",)], ["course", "start", "end"]),
+    "offerings": ([("offering",)], ["course", "start", "end", "pass_mark"]),
 }
-ROSTER_COLUMNS = {"offering", "learner", "outcome", "grade", "joined", "left", "at_risk", "place"}
+ROSTER_COLUMNS = {
+    "offering",
+    "learner",
+    "outcome",
+    "grade",
+    "joined",
+    "left",
+    "at_risk",
+    "place",
+    "grade_word",
+}
 
 
 def known_zone(name: str) -> str:
@@ -96,6 +111,7 @@ def without_circles(aliases: dict[str, str]) -> dict[str, str]:
 
 
 Pattern = Annotated[str, AfterValidator(compiles)]
+Language = Annotated[str, AfterValidator(known_language)]
 Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Zone = Annotated[str, AfterValidator(known_zone)]
 
@@ -118,6 +134,7 @@ class Source(Section):
     time_format: Annotated[str, AfterValidator(usable_time_format)] | None = None
     year: str | None = Field(default=None, pattern=r"^\d{4}([-/]\d{2,4})?$")
     timezone: Zone | None = None
+    language: Language | None = None
     decimal: Literal[".", ","] | None = None
 
     @model_validator(mode="before")
@@ -128,22 +145,22 @@ class Source(Section):
 
 class Target(Section):
     at_risk: Texts = []
+    not_at_risk: Texts = []
     grade_below: float | None = Field(default=None, allow_inf_nan=False)
 
     @model_validator(mode="after")
-    def one_rule(self) -> Self:
-        if bool(self.at_risk) == (self.grade_below is not None):
-            raise ValueError("give either at_risk or grade_below")
+    def some_rule(self) -> Self:
+        if not self.at_risk and self.grade_below is None:
+            raise ValueError("give at_risk, grade_below or both")
         return self
 
 
 class Rules(Section):
     """Lists ignore letter case, and so do patterns."""
 
-    drop_statuses: list[str] = [
-        *("dropped", "drop", "d", "dd", "dw", "cancelled", "withdrawn"),
-        *("waitlisted", "wait-listed", "waitlist", "waiting", "w", "wl"),
-    ]
+    keep_statuses: Texts = []
+    drop_statuses: Texts = []
+    withdrawal_grades: list[str] = WORDS["withdrawal_grades"]
     drop_grades: list[str] = ["TR"]
     first_term: str | None = None
     last_term: str | None = None
@@ -154,8 +171,11 @@ class Rules(Section):
         *("research", "rsc", "internship", "int"),
     ]
     non_lecture_titles: re.Pattern[str] = re.compile(
-        r"^(?:independent|directed|individual|supervised) (?:stud|research|reading)"
-        r"|^(?:senior |honors |master's )*(?:thesis|dissertation)\b"
+        r"^(?:(?:senior|honou?rs|master'?s|doctoral|undergraduate|graduate|advanced) )*"
+        r"(?:(?:independent|directed|individual|supervised)(?: independent| individual| group)?"
+        r" (?:stud(?:y|ies)|research|readings?)|(?:thesis|dissertation)(?: research| project| supervision)?)"
+        # Another noun would make it a lecture about such things: Supervised Research Methods.
+        r"(?=\s*$|\s*[^\w\s]|\s+(?:in|for|on|and|or|[ivx]+|[a-d]|\d+)\b)"
     )
     special_topics: re.Pattern[str] = re.compile(r"^(?:special|selected) topics")
     repeats: Literal["first", "all"] = "first"
@@ -169,12 +189,14 @@ class Derivation(Section):
 
     enabled: bool = True
     # The words that open a statement, in any letter case. The courses follow, up to the sentence's end.
-    same_as: Pattern = r"\bsame as\b|\bcross-?listed (?:as|with)\b|\balso (?:listed|offered) as\b"
-    no_credit: Pattern = r"\bcredit (?:is not|will not be|cannot be) given for\b|\breceive no credit for\b"
-    prerequisite: Pattern = r"\bprereq(?:uisite)?(?:s|\(s\))?\s*:"
-    not_required: Pattern = (
-        r"recommend|encourag|helpful|desirable|suggested|preferred|\bnot\b|(?<!or )concurrent"
-    )
+    same_as: Pattern = WORDINGS["same_as"]
+    no_credit: Pattern = WORDINGS["no_credit"]
+    prerequisite: Pattern = WORDINGS["prerequisite"]
+    # The words inside a prerequisite.
+    not_required: Pattern = WORDINGS["not_required"]
+    waivable: Pattern = WORDINGS["waivable"]
+    and_words: Pattern = WORDINGS["and_words"]
+    or_words: Pattern = WORDINGS["or_words"]
     # The mark in a course number. Taking it out leaves the plain course's number.
     honors: Pattern = r"^H|H$"
     online: Pattern = r"^W"
@@ -210,12 +232,14 @@ class Settings(Section):
     about: str = ""
     simulated: bool = False
     seed: int = Field(default=0, ge=0, lt=2**31)
-    language: Annotated[str, AfterValidator(known_language)] = "english"
+    language: Language = "english"
     privacy_threshold: int = Field(default=10, ge=1)
     scheduler: str | None = None
     timezone: Zone | None = None
+    ids: Literal["exact", "loose"] | None = None
 
     enrollments: Source | None = None
+    majors: Source | None = None
     catalog: Source | None = None
     relations: Source | None = None
     events: Source | None = None
@@ -272,9 +296,32 @@ class Settings(Section):
             problems += [f"{setting}: {name!r} is listed twice" for name, n in counts.items() if n > 1]
         if self.outcomes and not self.target:
             problems.append("outcomes need a `target:`, such as {at_risk: [Fail]} or {grade_below: 60}")
+        if self.majors and not self.enrollments:
+            problems.append("majors need `enrollments:`")
         if problems:
             raise ValueError("\n".join(problems))
         return self
+
+    @model_validator(mode="after")
+    def keep_chosen_statuses(self) -> Self:
+        """A status that `where:` asks for is one that the settings have placed."""
+        if source := self.enrollments:
+            columns = {"status", plain(source.columns.get("status", "status"))}
+            chosen = [
+                status for name, listed in source.where.items() if plain(name) in columns for status in listed
+            ]
+            unknown = [status for status, kept in place(chosen).items() if kept is None]
+            self.rules = self.rules.model_copy(
+                update={"keep_statuses": [*self.rules.keep_statuses, *unknown]}
+            )
+        return self
+
+    @property
+    def book_rules(self) -> Rules:
+        """A course's vector describes its students, so the book maps none with too few to be anonymous."""
+        return self.rules.model_copy(
+            update={"min_students": max(self.rules.min_students, self.privacy_threshold)}
+        )
 
 
 class TextLoader(yaml.SafeLoader):

@@ -51,15 +51,15 @@ def term_keys(terms: list[str], source: Source) -> list[Key] | None:
         # 9 before 10 is fine, but the codes 2237 and 202010 come from different systems.
         widths = {len(term.split(".")[0]) for term in terms if term not in SENTINELS}
         return None if len(widths) > 1 and max(widths) > 4 else [(float(term),) for term in terms]
-    with suppress(values.Unreadable):
-        return [
-            (day,) for day in values.days(texts, values.date_order([texts], source), source, dates_only=True)
-        ]
     for calendar in CALENDARS:
         if all(keys := [season_key(term, calendar) for term in terms]):
             # With no fall to go by, "Winter 2019" may start in January or in October.
             unsure = {key[1] for key in keys} == {1, 6} and not texts.str.contains(r"\d\d[-/]\d\d").any()
             return None if unsure else keys
+    with suppress(values.Unreadable):
+        return [
+            (day,) for day in values.days(texts, values.date_order([texts], source), source, dates_only=True)
+        ]
     if texts.str.replace(r"\d+", "0", regex=True).nunique() == 1:
         numbers = [tuple(map(int, re.findall(r"\d+", term))) for term in terms]
         if texts.str.fullmatch(r"\D*(\d{4}([-/]\d{2,4})?(\D+\d\d?)?|\d\d?)").all():  # 2019/20 T2, Term 3
@@ -67,6 +67,21 @@ def term_keys(terms: list[str], source: Source) -> list[Key] | None:
         if texts.str.fullmatch(r"\D*\d\d?\D+\d{4}").all():  # Semester 1 2019
             return [key[::-1] for key in numbers]
     return None
+
+
+def odd_terms(terms: list[str], source: Source) -> list[str]:
+    """The few terms without which the rest have an order."""
+    shapes = [re.sub(r"\d", "0", term) for term in terms]
+    groups = [[term for term in terms if season_key(term, calendar)] for calendar in CALENDARS]
+    groups.append(
+        [term for term, shape in zip(terms, shapes, strict=True) if shape == max(shapes, key=shapes.count)]
+    )
+    usual = max(groups, key=len)
+    return (
+        [term for term in terms if term not in usual]
+        if 2 * len(usual) > len(terms) and term_keys(usual, source)
+        else []
+    )
 
 
 def order_terms(terms: list[str], listed: list[str], source: Source) -> dict[str, str]:
@@ -78,6 +93,11 @@ def order_terms(terms: list[str], listed: list[str], source: Source) -> dict[str
         raise AtlasError(f"enrollments: `terms:` does not list {', '.join(map(repr, unlisted[:8]))}.")
     keys = [(ranks[term.casefold()],) for term in terms] if ranks else term_keys(terms, source)
     if keys is None:
+        if odd := odd_terms(terms, source):
+            raise AtlasError(
+                f"enrollments: cannot place the term {', '.join(map(repr, odd[:8]))} among the others. "
+                "List all terms under `terms:`, oldest first."
+            )
         sample = ", ".join(terms[:8]) + (", ..." if len(terms) > 8 else "")
         raise AtlasError(
             f"enrollments: cannot put the terms {sample} in time order. List them under `terms:`, oldest first."

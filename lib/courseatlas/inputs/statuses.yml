@@ -1,0 +1,22 @@
+# What registrars' statuses and grades mean. Letter case does not count.
+# A status that is in neither list, nor in the settings, is refused.
+kept: [
+  e, en, enr, enrl, enrolled, ewat, re, rw, r, reg, registered, web registered, registered web, web registration,
+  active, add, added, new, current, in progress, complete, completed, graded, pass, passed, fail, failed, incomplete,
+]
+dropped: [
+  d, dd, dw, dc, df, dr, w, wd, ww, wc, wl, wf, wp, wu, wn, aw, x, au, ns, tr, drwl, adrp, canc, wdrw,
+]
+dropped_pattern: >-
+  withdr|drop|cancel|wait|audit|no.?show|never attend|delet|transfer|inactive|^(un|de|not )-?(enrol|regist)
+# Single letters that are known only in a file whose statuses are all Colleague's: elsewhere C may be "completed".
+colleague:
+  kept: [n, a]
+  dropped: [c, d, w, x, tr, pr, nc]
+
+withdrawal_grades: [
+  W, WD, WF, WP, WU, WN, WX, WW, WL, WA, WM, WDN, WDR, WTH, UW, AW, LW, LWD, DR, DRP, AU, AUD, NW,
+  Withdrawn, Withdrew, Withdrawal, Dropped, Audit, No Show,
+]
+# Marks for work that was not done.
+absent: [ABS, ABI, ABJ, ABSENT, ABSENTE, AUSENTE, ASSENTE, DEF, DNS, DNW, DNA, FNS, NS, NE, NP, NO SHOW, NO PRESENTADO]
