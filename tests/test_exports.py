@@ -102,7 +102,9 @@ def test_check_reports_relations_for_a_catalog_alone(tmp_path):
     assert "derived from the catalog: 1 prerequisite" in check(path)[0]
 
 
-@pytest.mark.parametrize(("written", "rewritten"), [("0042", "42"), ("S42", "s42"), ("S42", "S 42")])
+@pytest.mark.parametrize(
+    ("written", "rewritten"), [("0042", "42"), ("S42", "s42"), ("S42", "S 42"), ("S42", "Ｓ42")]
+)
 def test_one_person_in_two_spellings(institution, written, rewritten):
     data = institution(
         {
@@ -266,6 +268,7 @@ def test_a_gradebook_takes_the_id_that_the_log_has(tmp_path):
             "catalog",
             "Ro 1|Ro 2 b|Di 1",
         ),
+        ("id,about\nC_1,All about rowing", "catalog", "C_1"),
         ("sid,dept,level,sem\np,OAR,100,FA2019\np,FIN,100,SP2020", "enrollments", "OAR 100|FIN 100"),
         (
             "who,what,when\nx90001,OAR 1,Fall 2019\nx90001,OAR 2,Fall 2020\nx90002,OAR 1,Fall 2019",
@@ -294,6 +297,11 @@ def test_init_does_not_merge_courses_that_it_cannot_tell_apart(tmp_path):
 def test_a_table_of_crns_needs_the_sections(tmp_path):
     text, path = draft(tmp_path, {"x.csv": "SFRSTCR_PIDM,SFRSTCR_TERM_CODE,SFRSTCR_CRN\n1,202310,10006\n"})
     assert "enrollments:" in text and "SSBSECT" in text and "SSBSECT" in check(path)[1][0]
+
+
+def test_a_date_that_is_a_small_number_is_a_day(tmp_path):
+    _, path = draft(tmp_path, {"x.csv": "id_student,date,sum_click\n5,-3,2\n"})
+    assert open_institution(path).events().to_numpy().tolist() == [["course", "5", "activity", -3, 2]]
 
 
 def test_moodles_own_table_is_a_log(tmp_path):

@@ -302,11 +302,17 @@ def test_past_one_in_a_hundred_a_log_is_refused(request, good, bad, refused):
         ] == {"1": good}
 
 
+def test_a_count_that_is_none_is_a_bad_line(request):
+    rows = [f"a,1,quiz,0,{count}" for count in ("#REF!", "", "-1", "2", "3.0", '"1,200"', "1")]
+    counts, report = events_of(request, {"log": "\n".join(["offering,learner,resource,day,count", *rows])})
+    assert counts == {"1": 1206} and report["lost"] == {"unreadable": 3}
+
+
 def test_cut_json_lines_are_counted(request):
     line = lines(
         {"name": "play_video", "context": {"course_id": "bio", "user_id": 1}, "time": "2024-03-14T09:00:00"}
     )
-    counts, report = events_of(request, {"log": line + line[:40] + "\n" + line}, format="openedx")
+    counts, report = events_of(request, {"log": line + line[:40] + "\n" + line[:-2] + ",}"}, format="openedx")
     assert counts == {"1": 2} and report["lost"] == {"unreadable": 1}
 
 

@@ -30,7 +30,7 @@ class Grid(NamedTuple):
 @cache
 def plain(name: str) -> str:
     """A name without its case, spacing and punctuation, or the `value.` of Canvas's exports."""
-    return re.sub(r"^value\.|[\W_]", "", name).casefold()
+    return re.sub(r"(?i)^value\.|[\W_]", "", name).casefold()
 
 
 def header_row(rows: list[list[str]], score: Score) -> int:

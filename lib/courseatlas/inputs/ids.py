@@ -13,6 +13,8 @@ Files = Iterable[tuple[str, str, Iterable[str]]]  # a table, a file's name, and 
 
 def sure_key(ids: pd.Series, kind: Kind) -> pd.Series:
     """Equal for spellings that can only mean one thing."""
+    if not ids.str.isascii().all():
+        ids = ids.str.normalize("NFKC")
     if kind == "course":  # a separator counts only between digits
         return (
             ids.str.lower()

@@ -54,7 +54,8 @@ class JsonRecords:
         for _, records in islice(
             self.batches(lambda *_: None, SAMPLE if expected else BATCH_ROWS), 1 if expected else None
         ):
-            examples += records[:SAMPLE].to_pylist()
+            # DuckDB forgives a little more than json does, so it writes them out again.
+            examples += select({"record": records[:SAMPLE]}, ["json(record)"])[0].to_pylist()
             if not expected:
                 examples += select({"record": records}, ["json_structure(record)"])[0].unique().to_pylist()
         self.header = list(dict.fromkeys(name for text in examples for name in flatten(json.loads(text))))

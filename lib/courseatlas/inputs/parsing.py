@@ -35,6 +35,10 @@ SHOWN = [
 ]  # name no person
 LISTED = ["course", "term", "resource"]  # a report has all their values
 ODD = re.compile(r"[^\w -]|  | - |[Tt]otal|TOTAL")  # an id with none of these needs no mending
+COUNT = r"[^\pL#?]+|[\d.]+[eE]\+?\d+"
+NOT_READ = dict.fromkeys(DAYS, ", or is no possible date in this file's format") | {
+    "count": ", or is no count"
+}
 # A log may lose this share of its lines, or this many, but never half.
 UNREADABLE_SHARE, UNREADABLE_LINES = 0.01, 5
 # A log's date outside these years is a system's stand-in for none.
@@ -46,7 +50,7 @@ def words_among(grades: pd.Series) -> pd.Series:
 
 
 def converted(file: TableFile, field: str, texts: pd.Series, order: str) -> pd.Series:
-    """Some values of a field. In a log, a time that cannot be read is NaN."""
+    """Some values of a field. In a log, a time or a count that cannot be read is NaN."""
     table, source = file.table, file.source
     if field in DAYS and table == "events":
         found = values.moments(texts, order, source, dates_only=field == "time")
@@ -57,10 +61,11 @@ def converted(file: TableFile, field: str, texts: pd.Series, order: str) -> pd.S
         return values.days(texts, order, source, dates_only=field in ("start", "end"))
     if (field, table) == ("grade", "outcomes"):
         return values.numbers(texts.mask(words_among(texts), ""), source.decimal)
-    if field in ("mark", "count", "pass_mark"):
-        found = values.numbers(texts, source.decimal, whole=field == "count")
-        values.refuse(texts, ~(found >= 0) & (field == "count"), "is not a count")
-        return found
+    if field == "count":
+        counts = values.numbers(texts.where(texts.str.fullmatch(COUNT), ""), source.decimal, whole=True)
+        return counts.where(counts >= 0)
+    if field in ("mark", "pass_mark"):
+        return values.numbers(texts, source.decimal)
     if field in PROSE:
         return texts.mask(texts.isin(values.MISSING), "").str.replace("\r\n?", "\n", regex=True)
     return identifiers(field, texts, file.specs.get(field, ""))
@@ -90,7 +95,9 @@ def distinct_values(cells: pd.Series) -> tuple[np.ndarray | None, pd.Series]:
 
 
 def typed(file: TableFile, rows: pd.DataFrame, order: str) -> pa.Table:
-    required = {next(field for field in choice if field in rows) for choice in FIELDS[file.table][0]}
+    required = {next(field for field in choice if field in rows) for choice in FIELDS[file.table][0]} | {
+        "count"
+    }
     problems, batch, lost = [], {}, np.zeros(len(rows), bool)
     for field in rows:
         codes, texts = distinct_values(rows[field])
@@ -100,14 +107,12 @@ def typed(file: TableFile, rows: pd.DataFrame, order: str) -> pa.Table:
             line = rows[field].str.contains(error.value, regex=False).idxmax()
             problems.append(f"line {line}: {field} {error.value[:40]!r} {error.reason}.")
             continue
-        blank = (found.isna() if field in DAYS else found == "").to_numpy()
+        blank = (found == "" if found.dtype == "str" else found.isna()).to_numpy()
         needed = field in required - {"outcome", "grade", "major"} or (field == "term" and not blank.all())
         if needed and blank.any():
             blank = blank if codes is None else blank[codes]
             if file.table == "events":
-                problem = f"{field} is blank" + ", or is no possible date in this file's format" * (
-                    field in DAYS
-                )
+                problem = f"{field} is blank{NOT_READ.get(field, '')}"
                 file.unreadable(rows.index[blank & ~lost].tolist(), problem)
                 file.tally["read"] -= int((blank & ~lost).sum())
                 lost |= blank

@@ -146,7 +146,7 @@ def columns_in(specs: dict[str, str]) -> set[str]:
 def match_columns(table: str, sample: pd.DataFrame) -> tuple[dict[str, str], int]:
     """The fields that seem to be there, and the strength of the evidence."""
     columns: dict[str, str] = {}
-    evidence = 0
+    names, evidence = {plain(name): name for name in sample}, 0
     for weak in (False, True):
         for field in (field for field in NAMES[table] if field not in columns):
             if (found := by_name(table, field, sample, columns_in(columns))) and (weak or found[1] > 1):
@@ -162,9 +162,12 @@ def match_columns(table: str, sample: pd.DataFrame) -> tuple[dict[str, str], int
         if course := whole_course(columns.get("course"), sample, columns_in(others)):
             evidence += "course" not in columns
             columns["course"] = course
-    year = next((name for name in sample if plain(name) == "year"), None)
-    if year and "term" in columns and mostly(sample[columns["term"]], r"\D+|\d"):
-        columns["term"] = f"{{{year}}} {{{columns['term']}}}"
+    if table == "catalog" and "id" in names and columns.keys() & {"title", "description"}:
+        columns.setdefault("course", names["id"])
+    if table == "events" and "time" in columns and mostly(sample[columns["time"]], r"-?\d{1,3}"):
+        columns["day"] = columns.pop("time")
+    if "year" in names and "term" in columns and mostly(sample[columns["term"]], r"\D+|\d"):
+        columns["term"] = f"{{{names['year']}}} {{{columns['term']}}}"
     return {field: columns[field] for field in NAMES[table] if field in columns}, evidence
 
 

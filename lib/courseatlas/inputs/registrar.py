@@ -52,7 +52,7 @@ def with_majors(rows: pd.DataFrame, majors: pd.DataFrame, listed: list[str], sou
     majors = majors[known & (majors["major"] != "")]
     since, now = np.zeros(len(majors), int), np.zeros(len(rows), int)
     if "term" in majors and terms != [""] and (majors["term"] != "").any():
-        names = order_terms(sorted({*terms, *majors["term"]}), listed, source)
+        names = order_terms(sorted({*terms, *majors["term"]}), listed, source, "majors")
         rank = {term: list(names.values()).index(name) for term, name in names.items()}
         since, now = (
             majors["term"].map(rank).to_numpy(),

@@ -84,23 +84,25 @@ def odd_terms(terms: list[str], source: Source) -> list[str]:
     )
 
 
-def order_terms(terms: list[str], listed: list[str], source: Source) -> dict[str, str]:
+def order_terms(
+    terms: list[str], listed: list[str], source: Source, table: str = "enrollments"
+) -> dict[str, str]:
     """Each term, in time order, with its name. Two spellings of one term share the first one's name."""
     if "" in terms and len(terms) > 1:
-        raise AtlasError("enrollments: some rows have a blank term. Leave them out with `where_not:`.")
+        raise AtlasError(f"{table}: some rows have a blank term. Leave them out with `where_not:`.")
     ranks = {term.casefold(): rank for rank, term in enumerate(listed if len(terms) > 1 else terms)}
     if unlisted := [term for term in terms if ranks and term.casefold() not in ranks]:
-        raise AtlasError(f"enrollments: `terms:` does not list {', '.join(map(repr, unlisted[:8]))}.")
+        raise AtlasError(f"{table}: `terms:` does not list {', '.join(map(repr, unlisted[:8]))}.")
     keys = [(ranks[term.casefold()],) for term in terms] if ranks else term_keys(terms, source)
     if keys is None:
         if odd := odd_terms(terms, source):
             raise AtlasError(
-                f"enrollments: cannot place the term {', '.join(map(repr, odd[:8]))} among the others. "
+                f"{table}: cannot place the term {', '.join(map(repr, odd[:8]))} among the others. "
                 "List all terms under `terms:`, oldest first."
             )
         sample = ", ".join(terms[:8]) + (", ..." if len(terms) > 8 else "")
         raise AtlasError(
-            f"enrollments: cannot put the terms {sample} in time order. List them under `terms:`, oldest first."
+            f"{table}: cannot put the terms {sample} in time order. List them under `terms:`, oldest first."
         )
     names: dict[object, str] = {}
     return {term: names.setdefault(key, term) for key, term in sorted(zip(keys, terms, strict=True))}
