@@ -99,6 +99,8 @@ def test_a_later_chapter_on_changed_inputs_stops_and_deletes_nothing(college, ou
     append(tmp_path / "rows.csv", "new,0,A0\n")
     with pytest.raises(AtlasError, match="Chapter 01 ran with other inputs"):
         second(college, out)
+    with pytest.raises(AtlasError, match="Chapter 01 ran with other inputs"):
+        open_chapter(10, college, out, "quick").recorded()
     assert results(out) == built
 
 

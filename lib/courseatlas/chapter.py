@@ -21,8 +21,6 @@ from courseatlas.privacy import masked
 from courseatlas.publishing import show
 from courseatlas.publishing.text import csv_text, fill
 
-BATCH_WAIT = 30  # seconds; chapters that papermill runs side by side publish in turn
-
 
 class Chapter:
     """All that a chapter makes is staged here by name, and nothing reaches the folder before `finish`."""
@@ -71,11 +69,15 @@ class Chapter:
 
     def recorded(self) -> dict[str, dict[str, Any]]:
         """The headline results of the earlier chapters that are current."""
-        results: dict[str, dict[str, Any]] = {}
-        for chapter, manifest in self.earlier().current.items():
-            if chapter < self.name:
-                self.depend_on(chapter, manifest, RESULTS)
-                results |= manifest.results
+        view, results = self.earlier(), dict[str, dict[str, Any]]()
+        for chapter in sorted(chapter for chapter in view.current | view.faults if chapter < self.name):
+            if not (fault := view.fault(chapter)):
+                self.depend_on(chapter, view.current[chapter], RESULTS)
+                results |= view.current[chapter].results
+            elif self.live:
+                self.remark(fill("{fault}, so its results are left out.", fault=fault))
+            elif not (self.in_run and view.current):  # `run` has chosen which chapters to leave behind
+                raise AtlasError(f"{fault}. Undo that change, or run the chapters before this one.")
         return results
 
     def depend_on(self, chapter: str, manifest: Manifest, name: str) -> None:
@@ -86,13 +88,13 @@ class Chapter:
     def remark_on(self, chapter: str, manifest: Manifest) -> None:
         effort = manifest.made_from["effort"]
         if manifest.layer == "drafts":
-            line = f"Using your draft of chapter {chapter}. {self.about_drafts()}"
+            self.remark(f"Using your draft of chapter {chapter}. {self.about_drafts()}")
         elif source := manifest.edited():
-            line = fill("{why}.", why=stale(chapter, source))
+            self.remark(fill("{why}.", why=stale(chapter, source)))
         elif effort != self.effort:
-            line = f"Using chapter {chapter}'s results from `{effort}` effort."
-        else:
-            return
+            self.remark(f"Using chapter {chapter}'s results from `{effort}` effort.")
+
+    def remark(self, line: str) -> None:
         if line not in self.remarks:
             self.remarks.add(line)
             show.markdown(line)
@@ -211,7 +213,7 @@ class Chapter:
             return
         manifest.sources |= sources.holding(manifest.code, sources.nearby_notebooks(self.name))
         manifest.ticket = uuid.uuid4().hex
-        with self.folder.batch(BATCH_WAIT):
+        with self.folder.batch(wait=30):  # chapters that papermill runs side by side publish in turn
             self.folder.keep("pending", self.name, manifest, self.files)
             self.edition.publish([self.name])
         if manifest.code:
@@ -249,10 +251,7 @@ def open_chapter(number: int, institution: str | Path, out: str | Path, effort: 
     command = f'courseatlas run "{institution}" --notebooks .{options}'
     chapter = Chapter(number, Edition(str(institution), out, effort), command)
     if not (chapter.live or chapter.in_run):
-        with chapter.folder.batch(
-            BATCH_WAIT / 6
-        ):  # refuse now, and not after the work, if a run is under way
-            pass
+        chapter.folder.refuse_if_busy()
     show.use_style()
     if chapter.settings.simulated:
         show.say("*{name} is simulated: so is every result below.*", name=chapter.settings.name)

@@ -66,7 +66,7 @@ def execute(source: Path, edition: Edition) -> None:
     """Run one chapter. Its notebook leaves private/ only if it succeeds: a traceback may hold anything."""
     folder, chapter = edition.folder, source.name[:2]
     notebook, code = with_parameters(source, edition), code_in(source)
-    pair = holding(code, source.parent.glob(f"{source.stem}.*[yb]"))
+    pair = holding(code, source.parent.glob(f"{source.stem}.*"))
     failed = folder.private / "failed" / f"{source.stem}.ipynb"
     client = NotebookClient(
         notebook, kernel_manager_class=ThisPython, record_timing=False, coalesce_streams=True
@@ -100,7 +100,8 @@ def execute_all(sources: dict[int, Path], edition: Edition) -> None:
     running: dict[Future[None], int] = {}
     (edition.folder.private / "pending").mkdir(exist_ok=True)
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
-    with ThreadPoolExecutor(lanes) as pool, Progress(*columns, console=console, transient=True) as progress:
+    progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    with ThreadPoolExecutor(lanes) as pool, progress:
         tasks = {}
         while waiting or running:
             for number in list(waiting):

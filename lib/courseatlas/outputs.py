@@ -68,6 +68,11 @@ class Folder:
             finally:
                 self.discard("pending")
 
+    def refuse_if_busy(self) -> None:
+        """Before the work, and not after it."""
+        with self.batch(wait=5):
+            pass
+
     def manifests(self, layer: str) -> dict[str, Manifest]:
         with self.lock():
             files = sorted(self.private.glob(f"{layer}/[0-9][0-9]/manifest.json"))

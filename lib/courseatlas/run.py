@@ -42,9 +42,9 @@ def refuse_stale(edition: Edition, chosen: dict[int, Path], copies: dict[int, Pa
         fault = built.fault(chapter)
         if not fault:
             manifest, copy = built.current[chapter], copies.get(number)
-            edited = (
-                copy.name if copy and manifest.code and code_in(copy) != manifest.code else manifest.edited()
-            )
+            edited = manifest.edited()
+            if copy and manifest.code not in ("", code_in(copy)):
+                edited = copy.name
             fault = edited and stale(chapter, edited)
         if fault:
             raise AtlasError(f"{fault}. Run it too: add it to --chapters, or run them all.")
@@ -90,9 +90,8 @@ def build(
                 add_notebook(folder, chapter, manifest, page_name(chapter, notebook, sources), notebook)
                 # papermill may have been told to write just where the notebook belongs.
                 place = folder.root / str(manifest.notebook)
-                adopted += (
-                    [str(manifest.notebook)] if place.exists() and place.samefile(found[chapter]) else []
-                )
+                if place.exists() and place.samefile(found[chapter]):
+                    adopted.append(str(manifest.notebook))
         with console.status("Binding the book"):
             stage_book(edition)
         if absent := [f"{n:02}" for n in sorted(sources.keys() - map(int, edition.outcome()))]:

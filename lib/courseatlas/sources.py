@@ -44,7 +44,7 @@ def code_in(path: Path) -> str:
 
 def holding(code: str, files: Iterable[Path]) -> dict[str, str]:
     """Those of the files that have this code."""
-    return {str(file.resolve()): code for file in files if code_in(file) == code}
+    return {str(file.resolve()): code for file in files if file.is_file() and code_in(file) == code}
 
 
 def nearby_notebooks(chapter: str) -> list[Path]:

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
 
-import numpy as np
 import pandas as pd
 
 from courseatlas import AtlasError
 from courseatlas.cluster import connect
-from courseatlas.inputs.cleaning import apply_rules, matching, refuse_unmappable, renumber, stages
+from courseatlas.inputs.cleaning import matching, refuse_unmappable, renumber, trace
 from courseatlas.inputs.institution import Institution
 from courseatlas.inputs.statuses import place
 from courseatlas.inputs.values import FIRST_DATE
@@ -74,10 +73,9 @@ def respelled(data: Institution) -> Iterator[str]:
             )
 
 
-def omitted(data: Institution, rows: pd.DataFrame, enrolled: set[str]) -> Iterator[str]:
+def omitted(data: Institution, left: dict[str, pd.Index], enrolled: set[str]) -> Iterator[str]:
     """Each course that is left out, under the rule that took its last row."""
-    for rule, left in stages(rows, data.catalog, data.settings.rules):
-        courses = left["course"].cat.categories[np.flatnonzero(np.bincount(left["course"].cat.codes))]
+    for rule, courses in left.items():
         gone = sorted(enrolled - set(courses.str.replace(r" #\d+$", "", regex=True)))
         enrolled -= set(gone)
         if rule == "non-lecture credit" and data.catalog is not None:
@@ -97,7 +95,7 @@ def omitted(data: Institution, rows: pd.DataFrame, enrolled: set[str]) -> Iterat
 
 
 def enrollments(
-    data: Institution, rows: pd.DataFrame, kept: pd.DataFrame, losses: pd.Series
+    data: Institution, rows: pd.DataFrame, kept: pd.DataFrame, losses: pd.Series, left: dict[str, pd.Index]
 ) -> Iterator[str]:
     settings, rules, terms = data.settings, data.settings.rules, list(rows["term"].cat.categories)
     yield from (f"  {count:,} rows lost: {rule}" for rule, count in losses.items() if count)
@@ -129,7 +127,7 @@ def enrollments(
     listings = courses.str.replace(r" #\d+$", "", regex=True)
     for line in unmatched("courses omitted", enrolled, listings):
         yield line
-        yield from omitted(data, rows, set(enrolled))
+        yield from omitted(data, left, set(enrolled))
     yield from unmatched("rules.aliases that match no course", rules.aliases, data.taken)
     yield from unmatched("examples.courses that are not kept", settings.examples.courses, courses)
     if data.catalog is not None:
@@ -263,9 +261,9 @@ def check(institution: str) -> tuple[str, list[str]]:
 
     with noting_problems():
         if data.enrollments is not None:
-            kept, losses = apply_rules(data.enrollments, data.catalog, settings.rules)
-            sections["Enrollments"] = [*enrollments(data, data.enrollments, kept, losses)]
-            refuse_unmappable(kept, data.enrollments, data.catalog, settings.rules)
+            kept, losses, left = trace(data.enrollments, data.catalog, settings.rules)
+            sections["Enrollments"] = [*enrollments(data, data.enrollments, kept, losses, left)]
+            refuse_unmappable(kept, data.enrollments, left, settings.rules)
     with noting_problems():
         if data.relations is not None:
             sections["Relations"] = [*relations(data, data.relations)]

@@ -1,12 +1,13 @@
 """The rules that turn a registrar's rows into the enrollments we learn from."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
 
 from courseatlas import AtlasError
+from courseatlas.inputs.grids import in_use
 from courseatlas.inputs.settings import Rules
 from courseatlas.inputs.statuses import place
 
@@ -139,42 +140,52 @@ def renumber(courses: pd.Series, aliases: dict[str, str]) -> pd.Series:
     return courses.map(lambda course: today.get(course, course)).astype("category") if today else courses
 
 
-def stages(
-    enrollments: pd.DataFrame, catalog: pd.DataFrame | None, rules: Rules
-) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each rule's name, with the rows that are left after it."""
+def apply_rules(
+    enrollments: pd.DataFrame,
+    catalog: pd.DataFrame | None,
+    rules: Rules,
+    watch: Callable[[str, pd.DataFrame], object] = lambda rule, left: None,
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The rows kept, sorted by student and term, and the number of rows lost to each rule."""
     titles = pd.Series(dtype=str) if catalog is None else catalog.title
     rows = enrollments.reset_index(drop=True)
     rows["course"] = renumber(rows.course, rules.aliases)
     for column in ("student", "course"):  # so that the order of the file's rows changes nothing
         rows[column] = rows[column].cat.reorder_categories(rows[column].cat.categories.sort_values())
+    lost = {}
     for name, step in STEPS.items():
-        rows = step(rows, titles, rules)
-        yield name, rows
-
-
-def apply_rules(
-    enrollments: pd.DataFrame, catalog: pd.DataFrame | None, rules: Rules
-) -> tuple[pd.DataFrame, pd.Series]:
-    """The rows kept, sorted by student and term, and the number of rows lost to each rule."""
-    lost, before = {}, len(enrollments)
-    for name, rows in stages(enrollments, catalog, rules):
-        lost[name], before = before - len(rows), len(rows)
+        before, rows = len(rows), step(rows, titles, rules)
+        lost[name] = before - len(rows)
+        watch(name, rows)
     losses = pd.Series(lost, name="rows lost").rename_axis("rule")
-    return rows.assign(course=rows.course.cat.remove_unused_categories()).reset_index(drop=True), losses
+    return rows.assign(course=in_use(rows.course)).reset_index(drop=True), losses
+
+
+def trace(
+    enrollments: pd.DataFrame, catalog: pd.DataFrame | None, rules: Rules
+) -> tuple[pd.DataFrame, pd.Series, dict[str, pd.Index]]:
+    """`apply_rules`, and the courses that are left after each rule."""
+    courses: dict[str, pd.Index] = {}
+    rows, losses = apply_rules(
+        enrollments,
+        catalog,
+        rules,
+        lambda rule, left: courses.setdefault(rule, in_use(left.course).cat.categories),
+    )
+    return rows, losses, courses
 
 
 def clean(
     enrollments: pd.DataFrame, catalog: pd.DataFrame | None, rules: Rules
 ) -> tuple[pd.DataFrame, pd.Series]:
     """`apply_rules`, refusing a result that no map can be drawn from."""
-    rows, losses = apply_rules(enrollments, catalog, rules)
-    refuse_unmappable(rows, enrollments, catalog, rules)
+    rows, losses, courses = trace(enrollments, catalog, rules)
+    refuse_unmappable(rows, enrollments, courses, rules)
     return rows, losses
 
 
 def refuse_unmappable(
-    rows: pd.DataFrame, given: pd.DataFrame, catalog: pd.DataFrame | None, rules: Rules
+    rows: pd.DataFrame, given: pd.DataFrame, left: dict[str, pd.Index], rules: Rules
 ) -> None:
     courses = len(rows.course.cat.categories)
     if courses < FEWEST_COURSES:
@@ -182,9 +193,7 @@ def refuse_unmappable(
             raise AtlasError(
                 f"enrollments: there are only {listed} courses, and a map needs {FEWEST_COURSES}."
             )
-        rule = next(
-            name for name, left in stages(given, catalog, rules) if left.course.nunique() < FEWEST_COURSES
-        )
+        rule = next(name for name in left if len(left[name]) < FEWEST_COURSES)
         setting = f" (rules.min_students is {rules.min_students})" * (STEPS[rule] is rare_courses)
         raise AtlasError(
             f"enrollments: {courses} courses are left of {listed:,}, and a map needs {FEWEST_COURSES}. "

@@ -37,6 +37,18 @@ ID_FIELDS: dict[Kind, list[tuple[str, str]]] = {
     "offering": [(table, "offering") for table in ("outcomes", "offerings", "submissions", "events")],
     "learner": [("outcomes", "learner"), ("submissions", "learner")],
 }
+# Working these out is what finds a table's problems, so it is done at once.
+CHECKED = [
+    "term_names",
+    "catalog",
+    "given_relations",
+    "people",
+    "log",
+    "sums",
+    "offerings",
+    "roster",
+    "submissions",
+]
 
 
 def misspelled(setting: str, names: list[str], known: Iterable[str]) -> list[str]:
@@ -75,22 +87,13 @@ class Institution:
         self.reports = {table: stored.report for table, stored in self.stored.items()}
         self.has_events = "events" in self.stored
         self.relations_derived = self.settings.relations is None and "catalog" in self.stored
-        for name in (
-            "term_names",
-            "catalog",
-            "given_relations",
-            "people",
-            "log",
-            "offerings",
-            "roster",
-            "submissions",
-        ):
+        for name in CHECKED:
             try:
                 getattr(self, name)
             except AtlasError as error:
-                self.problems += [] if str(error) in self.problems else [str(error)]
+                self.problems.append(str(error))
                 setattr(self, name, None)
-        self.problems = self.problems or self.unknown_names()
+        self.problems = list(dict.fromkeys(self.problems)) or self.unknown_names()
         if not self.problems:
             self.cache.prune()
 
@@ -241,9 +244,16 @@ class Institution:
         with writing_to(self.cache.folder):
             files, repeated = events.without_overlap(self.stored["events"].paths(), self.people, self.cache)
         self.reports["events"]["repeated"] = repeated
-        key = [[file.parent.name for file in files], events.names_digest(self.people), code_hash("events")]
-        self.sums = self.cache.entry(f"events-sums-{digest(key)}", lambda folder: None)
         return files
+
+    @cached_property
+    def sums(self) -> Path | None:
+        """The cache's folder for all summaries of this log."""
+        if self.log is None or self.people is None:
+            return None
+        key = [[file.parent.name for file in self.log], events.names_digest(self.people), code_hash("events")]
+        with writing_to(self.cache.folder):
+            return self.cache.entry(f"events-sums-{digest(key)}", lambda folder: None)
 
     @cached_property
     def offerings(self) -> pd.DataFrame | None:
@@ -286,7 +296,7 @@ class Institution:
         self, offerings: Iterable[str] | None = None, before: int | None = None, items: bool = False
     ) -> pd.DataFrame | None:
         """Counts by offering, learner, resource, day and, if asked, item; of some offerings, before some day."""
-        if self.log is None or self.people is None:
+        if self.log is None or self.people is None or self.sums is None:
             return None
         self.stored["events"].paths()  # they may have been replaced since
         folder = self.sums / digest([self.starts.to_dict(), self.resource_groups, items])

@@ -79,19 +79,17 @@ class Cells(dict):
 
     def equal_to(self, columns: Sequence[tuple[str | None, pa.Array, str]]) -> np.ndarray:
         """The rows in which each column (a name, its cells) holds its text."""
-        rows = np.arange(len(self.index))
+        match = np.ones(len(self.index), bool)
+        # Categories are the cheapest to compare, and mostly leave no row for the other columns.
         for name, column, text in sorted(columns, key=lambda each: each[0] not in self):
-            if name in self and len(rows) == len(self.index):
-                rows = (
-                    np.flatnonzero(self[name].array == text)
-                    if text in self[name].cat.categories
-                    else rows[:0]
-                )
-            elif len(rows) and not pa.types.is_nested(column.type):
-                rows = rows[pc.equal(trimmed(column.take(rows)), text).to_numpy(zero_copy_only=False)]
-        return (
-            np.bincount(rows, minlength=len(self.index)) > 0 if len(rows) else np.zeros(len(self.index), bool)
-        )
+            if name in self:
+                match &= self[name].array == text
+            elif not pa.types.is_nested(column.type):
+                texts = trimmed(column.filter(match))
+                match[match] = pc.equal(texts, text).to_numpy(zero_copy_only=False)
+            if not match.any():
+                break
+        return match
 
 
 class TableFile:
@@ -101,36 +99,45 @@ class TableFile:
         self.table, self.source, self.path = table, source, path
         self.tally: Counter[str] = Counter()
         self.unread: dict[int, str] = {}
-        given, log = source.columns | source.constants, FORMATS.get(source.format or "", Format([], {}))
+        given = source.columns | source.constants
+        log = FORMATS.get(source.format or "", Format([], {}))
         self.sql = {
             field: sql for field, sql in log.fields.items() if field.replace("alias", "learner") not in given
         }
-        taken = {*given, *map(plain, source.columns.values())}
-        own = [] if log.fields else [field for field in fields if field not in taken]
+
+        # Columns are asked for in three ways: by the settings, by a log format, or by a field's own name.
         named = [name for spec in source.columns.values() for name in SLOT.findall(spec) or [spec]]
         named += [name for name in source.where | source.where_not if name not in given | self.sql]
         in_sql = list(dict.fromkeys(name for sql in self.sql.values() for name in QUOTED.findall(sql)))
-        wanted = set(map(plain, named + own + in_sql))
+        taken = {*given, *map(plain, source.columns.values())}
+        own = [] if log.fields else [field for field in fields if field not in taken]
+        self.find_header({*map(plain, named + own + in_sql)}, [name for name in in_sql if name != "file"])
+
+        header = list(map(plain, self.grid.header))
+        self.specs = {field: field for field in own if plain(field) in header} | source.columns
+        self.fields = [field for field in [*fields, "alias"] if field in self.specs | given | self.sql]
+        missing = [repr(name) for name in dict.fromkeys(named) if plain(name) not in [*self.used, "file"]]
+        for choice in log.lacks(self.english(self.grid.header)):
+            missing.append(" or ".join(map(repr, choice.split("|"))))
+        self.refuse_missing(missing, fields)
+        if twice := [self.grid.header[i] for name, i in self.used.items() if header.count(name) > 1]:
+            raise AtlasError(f"{path.name} has more than one column named {twice[0]!r}.")
+
+    def find_header(self, wanted: set[str], json_keys: list[str]) -> None:
+        """Open the file at the row with most of the wanted names, and note where each of them is."""
 
         def score(row: list[str]) -> int:
             return len(wanted.intersection([*map(plain, row), *self.english(row, by_order=False)]))
 
-        self.grid = open_grid(path, source, score, [name for name in in_sql if name != "file"])
+        self.grid = open_grid(self.path, self.source, score, json_keys)
         header, english = list(map(plain, self.grid.header)), self.english(self.grid.header)
-        self.gradebook = table == "outcomes" and {"student", "id", "sisloginid"} <= set(header)
-        wanted |= {"student", "id"} if self.gradebook else set()
+        self.gradebook = self.table == "outcomes" and {"student", "id", "sisloginid"} <= set(header)
+        if self.gradebook:
+            wanted = wanted | {"student", "id"}
         self.used = {name: i for names in (english, header) for i, name in enumerate(names) if name in wanted}
         self.unused = [
             name for i, name in enumerate(self.grid.header) if name and i not in self.used.values()
         ]
-        self.specs = {field: field for field in own if plain(field) in header} | source.columns
-        self.fields = [field for field in [*fields, "alias"] if field in self.specs | given | self.sql]
-
-        missing = [repr(name) for name in dict.fromkeys(named) if plain(name) not in [*self.used, "file"]]
-        missing += [" or ".join(map(repr, choice.split("|"))) for choice in log.lacks(english)]
-        self.refuse_missing(missing, fields)
-        if twice := [self.grid.header[i] for name, i in self.used.items() if header.count(name) > 1]:
-            raise AtlasError(f"{path.name} has more than one column named {twice[0]!r}.")
 
     def english(self, header: list[str], by_order: bool = True) -> list[str]:
         return moodle_names(header, by_order) if self.source.format == "moodle" else list(map(plain, header))
@@ -188,10 +195,10 @@ class TableFile:
         for field, spec in self.specs.items():
             if SLOT.search(spec):
                 rows[field] = self.filled(spec, cells)
+            elif field in DAYS:
+                rows[field] = cells.series(cells.columns[plain(spec)], timed=True)
             else:
-                rows[field] = (
-                    cells.series(cells.columns[plain(spec)], True) if field in DAYS else cells[plain(spec)]
-                )
+                rows[field] = cells[plain(spec)]
         return pd.DataFrame(rows, copy=False)
 
     def losses(self, cells: Cells, rows: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:

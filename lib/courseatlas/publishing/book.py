@@ -4,6 +4,7 @@ import base64
 import html
 import io
 import json
+import logging
 import shutil
 import tempfile
 from importlib.resources import files
@@ -66,6 +67,7 @@ def sphinx_settings(summary: dict[str, Any], companions: dict[str, str]) -> dict
 
 
 def run_sphinx(source: Path, built: Path, settings: dict[str, Any]) -> None:
+    logging.basicConfig()  # or the theme would do so, and have every library log its progress
     warnings = io.StringIO()
     with patch_docutils(source), docutils_namespace():
         doctrees = source.with_name("doctrees")
