@@ -56,6 +56,12 @@ def test_a_withdrawn_attempt_goes_with_its_lab_and_displaces_nothing():
     assert left[["student", "term", "grade"]].to_numpy().tolist() == [["a", "2", "B"]]
 
 
+def test_spellings_of_a_withdrawal():
+    rows = rows_of("a,1,U,W*; a,1,V,W/P; a,1,W,EW; a,1,X,F; a,1,Y,F*; a,1,Z,WIP", "student term course grade")
+    assert kept(rows) == "a:X a:Y a:Z"
+    assert kept(rows, withdrawal_grades=["F*"]) == "a:U a:V a:W a:X a:Z"
+
+
 def test_drafted_settings_still_drop_what_the_first_export_lacked(tmp_path):
     _, path = draft(tmp_path, {"e.csv": "EMPLID,SUBJECT,CATALOG_NBR,STDNT_ENRL_STATUS\n1,ART,1,E\n"})
     (tmp_path / "e.csv").write_text("EMPLID,SUBJECT,CATALOG_NBR,STDNT_ENRL_STATUS\n1,ART,1,E\n1,ART,2,D\n")
@@ -103,7 +109,8 @@ def test_check_reports_relations_for_a_catalog_alone(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("written", "rewritten"), [("0042", "42"), ("S42", "s42"), ("S42", "S 42"), ("S42", "Ｓ42")]
+    ("written", "rewritten"),
+    [("0042", "42"), ("S42", "s42"), ("S42", "S 42"), ("S42", "Ｓ42"), ("42", '="0042"'), ("42", "'042")],
 )
 def test_one_person_in_two_spellings(institution, written, rewritten):
     data = institution(
@@ -181,6 +188,9 @@ def test_legacy_encodings_need_no_setting(tmp_path, encoding, titles):
         "5 февраля 2024 г., 10:00",
         "5 lutego 2024",
         "5. helmikuuta 2024",
+        "5. helmikuuta 2024, 10.00.31",
+        "5 février 2024 10h15",
+        "2024-02-05 kl. 9.30",
         "2024年02月5日 10:00",
         "24年 02月 5日 10:00",
     ],
@@ -236,6 +246,19 @@ GRADEBOOKS = {
         "Bo,Bay,,80.00,20.00 %\nCy,Cox,,-,-\n",
         {"Al Ash": False, "Bo Bay": True, "Cy Cox": pd.NA},
     ),
+    "moodle, with a department and marks": (
+        "First name,Last name,Department,Quiz: 1 (Real),Course total (Real)\nAl,Ash,Art,9,90\nBo,Bay,Law,2,20\n",
+        {"Al Ash": False, "Bo Bay": True},
+    ),
+    "moodle in Spanish": (
+        "Nombre,Apellido(s),Total del curso (Real),Total del curso (Porcentaje)\nAl,Ash,9,90 %\nBo,Bay,700,20 %\n",
+        {"Al Ash": False, "Bo Bay": True},
+    ),
+    "blackboard": (
+        "Username,Student ID,Weighted Total [Total Pts: up to 0] |1,Total [Total Pts: up to 100 Score] |2\n"
+        "aa1,5,,90\nbb2,6,,20\n",
+        {"5": False, "6": True},
+    ),
     "absent": ("Student ID;Final Grade\n1;ABI\n2;15,5\n3;6\n", {"1": True, "2": False, "3": True}),
     "brightspace": (
         "OrgDefinedId,Calculated Final Grade Numerator,End-of-Line Indicator\n#01,91,#\n#02,40,#\n",
@@ -281,6 +304,12 @@ def test_a_gradebook_takes_the_id_that_the_log_has(tmp_path):
             "enrollments",
             "OAR 1",
         ),
+        (
+            "Student ID,Course Section\n1,OAR 1A-02 - Rowing\n2,OAR 1A-L1 - Rowing",
+            "enrollments",
+            "OAR 1A|OAR 1A",
+        ),
+        ("STC.PERSON.ID,Section Name\n1,OAR-101-01\n2,OAR-101", "enrollments", "OAR-101|OAR-101"),
     ],
 )
 def test_init_finds_the_table_and_the_whole_course_id(tmp_path, content, table, courses):
@@ -292,6 +321,21 @@ def test_init_finds_the_table_and_the_whole_course_id(tmp_path, content, table, 
 def test_init_does_not_merge_courses_that_it_cannot_tell_apart(tmp_path):
     text, path = draft(tmp_path, {"x.csv": "code,title\n1,Rowing\n1,Diving\n2,Racing\n2,Sailing\n"})
     assert "different titles share an id" in text and "no column 'course'" in check(path)[1][0]
+
+
+@pytest.mark.parametrize(
+    ("column", "years", "terms"),
+    [("Academic Year", ["2020/21", "2019/20"], ["1", "2"]), ("Year", ["2020", "2019"], ["Term 1", "Term 2"])],
+)
+def test_a_term_that_lacks_its_year_is_joined_to_it(tmp_path, column, years, terms):
+    rows = f"student,course,{column},Semester\n1,B,{years[0]},{terms[0]}\n1,A,{years[1]},{terms[1]}\n"
+    enrollments = open_institution(draft(tmp_path, {"x.csv": rows})[1]).enrollments
+    assert list(enrollments.sort_values("term").course) == ["A", "B"]
+
+
+def test_staff_on_a_roster_are_not_learners(tmp_path):
+    rows = "user id,roles,result\n1,Student,Pass\n2,Teacher,\n3,Student,Fail\n"
+    assert list(open_institution(draft(tmp_path, {"x.csv": rows})[1]).roster.learner) == ["1", "3"]
 
 
 def test_a_table_of_crns_needs_the_sections(tmp_path):
@@ -307,6 +351,11 @@ def test_a_date_that_is_a_small_number_is_a_day(tmp_path):
 def test_moodles_own_table_is_a_log(tmp_path):
     _, path = draft(tmp_path, {"x.csv": "id,userid,courseid,timecreated\n1,5,3,1700000000\n"})
     assert open_institution(path).events().to_numpy().tolist() == [["3", "5", "activity", 0, 1]]
+
+    rows = ["5,3,web,NULL", "5,3,web,2", "5,3,restore,", "0,3,web,", "-1,3,web,", "5,0,web,"]
+    log = "".join(f"mod_quiz,1700000000,{row}\n" for row in rows)
+    _, path = draft(tmp_path, {"x.csv": "component,timecreated,userid,courseid,origin,realuserid\n" + log})
+    assert open_institution(path).events().to_numpy().tolist() == [["3", "5", "mod_quiz", 0, 1]]
 
 
 @pytest.mark.parametrize(

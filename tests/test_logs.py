@@ -247,6 +247,16 @@ def test_the_course_is_found_among_any_number_of_parents(read):
     assert rows == [["bio", "a", "did", "q", 0]]
 
 
+@pytest.mark.parametrize("kind", ["course-offering", "programme"])
+def test_a_quiz_among_the_parents_is_not_the_course(read, kind):
+    def typed(name, kind):
+        return {"id": name, "definition": {"type": f"https://example.edu/types/{kind}"}}
+
+    context = {"contextActivities": {"parent": typed("quiz", "assessment"), "grouping": typed("bio", kind)}}
+    statement = {"actor": {"mbox": "a"}, "verb": {"id": "did"}, "object": {"id": "q"}, "context": context}
+    assert read("xapi", lines(statement | {"timestamp": "2023-09-04"}))[0] == [["bio", "a", "did", "q", 0]]
+
+
 def test_caliper(read):
     event = {"type": "ViewEvent", "action": "Viewed", "eventTime": "2023-09-05T02:00:00.000Z"}
     whole = {"actor": {"id": "urn:user:1", "type": "Person"}, "object": {"id": "p", "type": "Page"}}
@@ -335,6 +345,16 @@ def test_overlap_between_files_counts_once_and_repeats_within_one_stay(request, 
     counts, report = events_of(request, contents)
     assert counts == log.learner.value_counts().to_dict()
     assert report["repeated"] == sum(stop - start for start, stop in cuts) - 400
+
+
+@pytest.mark.parametrize("coarse", ["2024-03-01 10:15", "2024-03-01"])
+def test_downloads_overlap_though_one_has_lost_its_seconds_or_its_times(request, coarse):
+    head = "offering,learner,resource,time\n"
+    contents = {
+        "1": head + "a,1,quiz,2024-03-01 10:15:07\na,1,quiz,2024-03-01 10:15:41\n",
+        "2": head + f"a,1,quiz,{coarse}\n" * 2 + "a,2,quiz,2024-03-02\n",
+    }
+    assert events_of(request, contents)[0] == {"1": 2, "2": 1}
 
 
 def test_a_later_download_may_have_renamed_an_item_or_raised_a_count(request):

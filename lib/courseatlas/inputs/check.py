@@ -8,7 +8,7 @@ import pandas as pd
 
 from courseatlas import AtlasError
 from courseatlas.cluster import connect
-from courseatlas.inputs.cleaning import matching, refuse_unmappable, renumber, trace
+from courseatlas.inputs.cleaning import matching, refuse_unmappable, renumber, trace, withdrawals
 from courseatlas.inputs.institution import Institution
 from courseatlas.inputs.statuses import place
 from courseatlas.inputs.values import FIRST_DATE
@@ -111,10 +111,8 @@ def enrollments(
         for meaning, words in [(True, "counted as enrolled"), (False, "left out")]:
             if statuses := [repr(status) for status in placed if placed[status] == meaning]:
                 yield f"  statuses {words}: {some(statuses, 20)}"
-    if "grade" in rows:
-        withdrawn = set(map(str.casefold, rules.withdrawal_grades))
-        if grades := [grade for grade in rows["grade"].cat.categories if grade.casefold() in withdrawn]:
-            yield f"  grades counted as withdrawals: {some(grades, 20)}"
+    if grades := withdrawals(rows, rules):
+        yield f"  grades counted as withdrawals: {some(grades, 20)}"
     if "majors" in data.stored:
         yield f"  students with no major: {kept['student'][kept['major'] == ''].nunique():,}"
     if losses["students with implausibly many courses"]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from courseatlas import AtlasError
-from courseatlas.inputs.grids import in_use
+from courseatlas.inputs.grids import in_use, plain
 from courseatlas.inputs.settings import Rules
 from courseatlas.inputs.statuses import place
 
@@ -44,6 +44,13 @@ def first_rows(rows: pd.DataFrame, *columns: str) -> pd.DataFrame:
     return rows[first]
 
 
+def withdrawals(rows: pd.DataFrame, rules: Rules) -> list[str]:
+    """The rows' grades that mean a withdrawal. W* is W, but a listed F* is not F."""
+    listed = {grade.casefold() for grade in rules.withdrawal_grades}
+    grades = rows.grade.cat.categories if "grade" in rows else []
+    return [grade for grade in grades if grade.casefold() in listed or plain(grade) in listed]
+
+
 def not_enrolled(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:
     statuses = rows.status.cat.categories if "status" in rows else []
     placed = place(statuses, rules.keep_statuses, rules.drop_statuses)
@@ -52,7 +59,7 @@ def not_enrolled(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.Data
             f"enrollments: does the status {', '.join(map(repr, unknown[:12]))} mean that the course was taken? "
             "List each under rules.keep_statuses or rules.drop_statuses."
         )
-    withdrawn = among(rows, "grade", rules.withdrawal_grades)
+    withdrawn = among(rows, "grade", withdrawals(rows, rules))
     if withdrawn.any():  # the lab that goes with the lecture has no grade of its own
         attempt = keys(rows, "student", "term", "course")
         withdrawn = withdrawn | (among(rows, "grade", [""]) & np.isin(attempt, attempt[withdrawn]))

@@ -3,7 +3,7 @@
 # An entry between slashes is a pattern that some part of the name matches, and is a weaker guess.
 enrollments:
   student: &student [emplid, student id, pidm, spriden id, banner id, stc person id, student number, student no, student key, person id, anon id, sid, uin, matrikelnummer, user id, learner id, id, "/stud(ent)?(id|num|no|code|key)|^(student|user|learner|person)$|matric|alumno|aluno|etudiant/"]
-  course: &course [course code, "{subject} {catalog nbr}", "{subject} {catalog}", "{subject} {catalog number}", "{subject} {course number}", "{subject} {number}", "{subject code} {course number}", "{subj code} {crse numb}", "{subj} {crse}", "{dept} {number}", "{department} {course number}", module code, unit code, stc course name, course listing, course id, crse id, code, module, course number, "/(course|crse|class|module|unit|subject)(code|num|nbr|no|id)|^(number|class|asignatura|disciplina)$/"]
+  course: &course [course code, "{subject} {catalog nbr}", "{subject} {catalog}", "{subject} {catalog number}", "{subject} {course number}", "{subject} {number}", "{subject code} {course number}", "{subj code} {crse numb}", "{subj} {crse}", "{dept} {number}", "{department} {course number}", module code, unit code, stc course name, course listing, course id, crse id, code, module, course number, course section, section name, "/(course|crse|class|module|unit|subject)(code|num|nbr|no|id)|^(number|class|asignatura|disciplina)$/"]
   term: &term [strm, term code, stc term, academic period, year term, semester, sem, quarter, term name, period, term code eff, "/term|semest|session/"]
   major: &major [acad plan, plan, majr code, majr code 1, major code, program of study, program, programme, degree, "/major/"]
   instructor: [instructor id, instr id, instr emplid, faculty id, instructor name, teacher, lecturer]
@@ -44,7 +44,7 @@ outcomes:
   offering: *offering
   learner: &learner [learner id, user id, moodle id, student id, id student, username, org defined id, id, student, user, user full name, full name, "{first name} {last name}", "{first name} {surname}", "{nombre} {apellido(s)}", "{nome} {sobrenome}", "{vorname} {nachname}", "{prénom} {nom}", emplid, id number, email, email address, name]
   outcome: [final result, result, final outcome]
-  grade: [final score, "course total (percentage)", "course total (real)", course total, final grade, final mark, overall grade, calculated final grade numerator, "/^(total(delcurso|docurso|ducours)|kursgesamt|weightedtotal|totaltotalpts|finalscore)/"]
+  grade: [final score, "course total (percentage)", "course total (real)", course total, final grade, final mark, overall grade, calculated final grade numerator, note finale, nota final, endnote, "/^(total(delcurso|docurso|ducours)|kursgesamt)(po|pe|pr)/", "/^(total(delcurso|docurso|ducours)|kursgesamt|weightedtotal|totaltotalpts|finalscore)/"]
   joined: [date registration, enrolled, enrolled on, enrollment date]
   left: [date unregistration, withdrawn on, withdrawal date, drop date]
 submissions:

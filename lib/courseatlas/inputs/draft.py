@@ -215,6 +215,12 @@ def review_columns(draft: Draft) -> None:
                 f"{REVIEW} courses with different titles share an id. Join columns, as in '{{A}} {{B}}'."
             )
             del columns["course"]
+    for name in (name for name in cells if plain(name) in ("role", "roles", "rolename")):
+        roles = distinct(cells, name)
+        staff = [role for role in roles if not re.search("(?i)student|learner", role)]
+        if 0 < len(staff) < len(roles) and "columns" in draft.entry:
+            draft.entry["where_not"] = {name: staff}
+            draft.remarks.append(f"{REVIEW} `where_not` leaves out those who seem to be staff.")
     if "course" in draft.missing and any(plain(name).endswith("crn") for name in cells):
         draft.remarks.append(f"{REVIEW} {CRN_ADVICE}")
 

@@ -16,6 +16,7 @@ from courseatlas.inputs.grids import database
 from courseatlas.inputs.values import DAY, FIRST_DATE
 
 DAYS = 1 << 14  # an event further than these 45 years from the start counts as that far
+TICKS = [DAY, 60_000, 1000, 1]  # milliseconds
 AS_WRITTEN = ["written_offering", "written_learner", "alias"]
 # One download beside the earlier ones. What both hold counts as often as either does alone.
 COMPARE = """
@@ -50,16 +51,17 @@ def connect(scratch: Path) -> Any:
     return database(**limits, temp_directory=str(scratch / "spill"))
 
 
-def add_log(connection: Any, name: str, files: list[Path]) -> None:
+def add_log(connection: Any, name: str, files: list[Path], tick: int = 1) -> None:
     """A view of the files' rows, with the `person` that the registered `people` give each."""
     paths = [glob.escape(str(file)) for file in files]
     connection.read_parquet(paths, hive_partitioning=False, union_by_name=True).create_view(f"{name}_rows")
     columns = connection.table(f"{name}_rows").columns
     item = "coalesce(nullif(item, ''), resource)" if "item" in columns else "resource"
     count = "coalesce(count, 1)" if "count" in columns else "1"
+    moment = "moment" if tick == 1 else f"moment // {tick} * {tick}"
     alias = "AND coalesce(rows.alias, '') = people.alias" if "alias" in columns else ""
     connection.execute(f"""
-        CREATE VIEW {name} AS SELECT run, person, resource, {item} AS item, moment, {count} AS count
+        CREATE VIEW {name} AS SELECT run, person, resource, {item} AS item, {moment} AS moment, {count} AS count
         FROM {name}_rows AS rows JOIN people
             ON rows.offering = written_offering AND rows.learner = written_learner {alias}
     """)
@@ -73,12 +75,21 @@ def numbered(people: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def tick_of(file: Path) -> int:
+    """The unit of a file's times. An upgrade or a spreadsheet may drop the seconds between two downloads."""
+    with pq.ParquetFile(file) as rows:
+        for batch in rows.iter_batches(columns=["moment"]):
+            return next(tick for tick in TICKS if not (batch["moment"].to_numpy() % tick).any())
+    return 1
+
+
 def write_new_rows(file: Path, earlier: list[Path], people: pd.DataFrame, folder: Path) -> None:
     """The rows of `file` that the earlier files lack."""
     with connect(folder) as connection:
         connection.register("people", numbered(people)[[*AS_WRITTEN, "person", "run"]])
-        add_log(connection, "own_log", [file])
-        add_log(connection, "old_log", earlier)
+        tick = max(map(tick_of, [file, *earlier]))
+        add_log(connection, "own_log", [file], tick)
+        add_log(connection, "old_log", earlier, tick)
         connection.execute(COMPARE)
         total, seen, shared, old, timed = connection.sql(EVIDENCE).fetchall()[0]
         if 2 * seen >= min(shared, old):

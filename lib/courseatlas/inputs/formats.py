@@ -55,7 +55,7 @@ def activities(kind: str) -> str:
 
 
 def xapi_course(kind: str) -> str:
-    typed = "json_extract_string(each, '$.definition.type') ILIKE '%/course'"
+    typed = f"regexp_matches(json_extract_string(each, '$.definition.type'), '{XAPI_COURSE}')"
     return f"json_extract_string(list_filter({activities(kind)}, lambda each: {typed})[1], '$.id')"
 
 
@@ -74,6 +74,7 @@ MOODLE_ID = f"""CASE
         THEN split_part("Description", '''', 2) -- most rows, several times sooner than by a pattern
     WHEN regexp_matches("Description", '^The user with id .\\d+. (has been|has had|was) ') THEN NULL
     ELSE {MOODLE_SUBJECT} END"""
+XAPI_COURSE = "(?i)[/#]course(.?(offering|run|instance))?/?$"
 COURSERA_SECTION = found('"page_url"', r"^(?:\w+://[^/]+)?/[^/]+/([a-z_]+)")
 
 
@@ -138,6 +139,18 @@ FORMATS = {
             "within": f"""CASE WHEN contains("Description", 'viewed the course with') THEN {MOODLE_COURSE} END""",
         },
     ),
+    "moodle_table": Format(
+        ["userid", "courseid", "timecreated", "origin|realuserid|edulevel"],
+        {
+            "offering": """nullif("courseid", '0')""",
+            # 0 is a visitor and -1 the system. `realuserid` is a member of staff logged in as a learner.
+            "learner": """CASE WHEN "userid" NOT IN ('0', '-1') AND coalesce("realuserid", '0') = '0'
+                AND coalesce("origin", '') NOT IN ('cli', 'restore') THEN "userid" END""",
+            "resource": """coalesce("component", 'activity')""",
+            "item": '"contextid"',
+            "time": '"timecreated"',
+        },
+    ),
     "canvas": Format(
         ["timestamp", "user_id", "course_id", "web_application_controller"],
         {
@@ -160,7 +173,10 @@ FORMATS = {
         ["verb.id", "object.id"],
         {
             "offering": f"""coalesce({", ".join(map(xapi_course, ["parent", "grouping", "category", "other"]))},
-                CASE WHEN "object.definition.type" ILIKE '%/course' THEN "object.id" END,
+                CASE WHEN regexp_matches("object.definition.type", '{XAPI_COURSE}') THEN "object.id" END,
+                -- a parent that has some other type is a part of the course
+                CASE WHEN json_extract_string({activities("parent")}[1], '$.definition.type') IS NOT NULL
+                    THEN json_extract_string({activities("grouping")}[1], '$.id') END,
                 json_extract_string({activities("parent")}[1], '$.id'),
                 json_extract_string({activities("grouping")}[1], '$.id'))""",
             "learner": """coalesce("actor.account.name", replace("actor.mbox", 'mailto:', ''),

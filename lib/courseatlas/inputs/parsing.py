@@ -34,7 +34,11 @@ SHOWN = [
     "description",
 ]  # name no person
 LISTED = ["course", "term", "resource"]  # a report has all their values
-ODD = re.compile(r"[^\w -]|  | - |[Tt]otal|TOTAL")  # an id with none of these needs no mending
+ODD = re.compile(r"[^\w -]|  |[Tt]otal|TOTAL")  # an id with none of these needs no mending
+GUARDED = r"""^(?:="(.*)"|[#'](.*))$"""  # how exports keep a spreadsheet from taking an id for a number
+SECTION = r"^(\D+\d\w*)[-*]\w{1,4}(?: - .*)?$"
+# Workday's and Colleague's columns, in which a title or a section follows the course's id.
+COURSE_WITHIN = {"courselisting": r"^(.*?\d\w*) - .*", "coursesection": SECTION, "sectionname": SECTION}
 COUNT = r"[^\pL#?]+|[\d.]+[eE]\+?\d+"
 NOT_READ = dict.fromkeys(DAYS, ", or is no possible date in this file's format") | {
     "count": ", or is no count"
@@ -72,18 +76,18 @@ def converted(file: TableFile, field: str, texts: pd.Series, order: str) -> pd.S
 
 
 def identifiers(field: str, texts: pd.Series, column: str) -> pd.Series:
+    if field == "course" and plain(column) in COURSE_WITHIN:
+        texts = texts.str.replace(COURSE_WITHIN[plain(column)], r"\1", regex=True)
     if not ODD.search("_".join(texts.tolist())):
         return texts
     if field in ("student", "learner"):
         spoiled = texts.str.fullmatch(r"\d[.,]\d+E\+\d\d")
         values.refuse(texts, spoiled, "was rounded by a spreadsheet; export the ids as text")
-        texts = texts.str.removeprefix("#")  # Brightspace's guard against just that
+        texts = texts.str.replace(GUARDED, r"\1\2", regex=True)
     if field in ("offering", "course"):
         values.refuse(texts, texts.str.fullmatch("(?i)(grand )?totals?:?"), "is a row of totals; remove it")
     if field in ("student", "learner", "level"):  # whole numbers that passed through floating point
         texts = texts.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
-    if plain(column) == "courselisting":  # Workday's has the title after the id
-        texts = texts.str.replace(r"^(.*?\d\w*) - .*", r"\1", regex=True)
     return texts.str.replace("[\\s\xa0]+", " ", regex=True)
 
 

@@ -24,6 +24,10 @@ KNOWN = {
 CONSTANT = {"offering", "resource"}  # a file may well be about just one, and not name it
 COURSE_CODE = r"[A-Za-z][A-Za-z&/ .]{1,10}[ _.-]?[A-Z]?\d[\d.]{0,7} ?[A-Za-z]{0,3}"
 COURSE_NUMBER = r"[A-Z]?\d[\d.]{0,6} ?[A-Za-z]{0,3}"
+YEAR, YEAR_NAME = (
+    r"(19|20)?\d\d([-/]\d{2,4})?",
+    "^(ac(ad(emic)?)?|school|term)?(year|yr)$|jahr$|^(año|ano|année)",
+)
 ANY = Source(file=["any"])
 
 
@@ -86,7 +90,8 @@ LOOKS_LIKE = {
 def by_name(table: str, field: str, sample: pd.DataFrame, taken: set[str]) -> tuple[str, int] | None:
     """A column or a template over columns, and how sure that is."""
     needed = any(choice == (field,) for choice in FIELDS[table][0])
-    names = [name for name in sample if not (needed and len(sample) and (sample[name] == "").all())]
+    blank = [name for name in sample if len(sample) and (sample[name] == "").all()]
+    names = [name for name in sample if name not in blank] + ([] if needed else blank)
     spelled = {short(name): name for name in names} | {plain(name): name for name in names}
     for spec in [field, *NAMES[table][field]]:
         if spec[0] == "/":
@@ -166,8 +171,10 @@ def match_columns(table: str, sample: pd.DataFrame) -> tuple[dict[str, str], int
         columns.setdefault("course", names["id"])
     if table == "events" and "time" in columns and mostly(sample[columns["time"]], r"-?\d{1,3}"):
         columns["day"] = columns.pop("time")
-    if "year" in names and "term" in columns and mostly(sample[columns["term"]], r"\D+|\d"):
-        columns["term"] = f"{{{names['year']}}} {{{columns['term']}}}"
+    if "term" in columns and mostly(sample[columns["term"]], r"\D+|\D*\d"):  # a season, or Semester 2
+        years = (name for name in sample if re.search(YEAR_NAME, plain(name)) and mostly(sample[name], YEAR))
+        if year := next(years, None):
+            columns["term"] = f"{{{year}}} {{{columns['term']}}}"
     return {field: columns[field] for field in NAMES[table] if field in columns}, evidence
 
 
@@ -192,6 +199,15 @@ def log_format(sample: pd.DataFrame) -> str | None:
     return None
 
 
+def is_gradebook(sample: pd.DataFrame, columns: dict[str, dict[str, str]]) -> bool:
+    """A row per person, with a grade. Its marks or user names may look like a course's id, but none is so named."""
+    roster = columns["outcomes"]
+    if set(lacking("outcomes", roster)) - CONSTANT or "term" in columns["enrollments"]:
+        return False
+    people = sample[list(columns_in({"learner": roster["learner"]}))]
+    return not by_name("enrollments", "course", sample, set()) and people.duplicated().mean() < 0.1
+
+
 def recognise(sample: pd.DataFrame) -> tuple[str, dict[str, Any]]:
     """The nearest table to a file's first rows, and its entry in the settings. That may lack required fields."""
     if name := log_format(sample):
@@ -202,6 +218,8 @@ def recognise(sample: pd.DataFrame) -> tuple[str, dict[str, Any]]:
         missing = lacking(table, columns[table])
         soft = CONSTANT if table != "offerings" else set()
         scores[table] = evidence + len(FIELDS[table][0]) - sum(2 if field in soft else 5 for field in missing)
+    if is_gradebook(sample, columns):
+        return "outcomes", {"columns": columns["outcomes"]}
     if "start" not in columns["offerings"]:
         del scores["offerings"]
     if not lacking("enrollments", columns["enrollments"]):

@@ -14,9 +14,10 @@ colleague:
   kept: [n, a]
   dropped: [c, d, w, x, tr, pr, nc]
 
+# Punctuation does not count either: W* is W, and W/P is WP.
 withdrawal_grades: [
   W, WD, WF, WP, WU, WN, WX, WW, WL, WA, WM, WDN, WDR, WTH, UW, AW, LW, LWD, DR, DRP, AU, AUD, NW,
-  Withdrawn, Withdrew, Withdrawal, Dropped, Audit, No Show,
+  WS, WE, WT, WC, WG, WNA, WDF, WDP, W1, W2, EW, MW, FW, Q, Withdrawn, Withdrew, Withdrawal, Dropped, Audit, No Show,
 ]
 # Marks for work that was not done.
 absent: [ABS, ABI, ABJ, ABSENT, ABSENTE, AUSENTE, ASSENTE, DEF, DNS, DNW, DNA, FNS, NS, NE, NP, NO SHOW, NO PRESENTADO]

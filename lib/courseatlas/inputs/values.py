@@ -27,9 +27,10 @@ GROUPED = r"[-+]?[1-9]\d{{0,2}}(\{}\d{{3}})+(\{}\d*)?"
 # A time is cut at its first colon. Either half repeats, even where whole times do not.
 UP_TO_HOUR = r"(?i)^(?P<date>.*?)(?:[\s,T]+|\s+at\s+)(?P<hour>\d\d?)$"
 FROM_MINUTE = (
-    r"(?i)^(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?[\s\x{202f}]*"
+    r"(?i)^(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?)?)?[\s\x{202f}]*"
     r"(?:(?P<half>[ap])(?:\.?\s?m\.?)?|Uhr|h)?\s*(?P<zone>Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$"
 )
+DOTTED_CLOCK = r"^(.*\d.*\d),? (?:klo? |kl\. )?(\d\d?)[.h](\d\d)(?:\.(\d\d))?$"  # 10.15.30 and 10h15
 WEEKDAY_OR_SUFFIX = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)"
 ENGLISH = """january february march april may june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday st nd rd th""".split()  # noqa: SIM905
@@ -117,8 +118,11 @@ def halves(texts: pd.Series) -> list[tuple[np.ndarray, pd.DataFrame]]:
     """For the date with the hour, and for the rest: each text's number among the distinct ones, and their parts."""
     column = pa.array(texts, pa.large_string())
     column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-    midnight = pc.utf8_replace_slice(column, 1 << 30, 1 << 30, " 0:00")
-    cut = pc.split_pattern(pc.if_else(pc.match_substring(column, ":"), column, midnight), ":", max_splits=1)
+    if not pc.all(pc.match_substring(column, ":")).as_py():
+        column = pc.replace_substring_regex(column, DOTTED_CLOCK, r"\1 \2:\3:\4")
+        midnight = pc.utf8_replace_slice(column, 1 << 30, 1 << 30, " 0:00")
+        column = pc.if_else(pc.match_substring(column, ":"), column, midnight)
+    cut = pc.split_pattern(column, ":", max_splits=1)
     found = []
     for position, pattern in enumerate([UP_TO_HOUR, FROM_MINUTE]):
         half = pc.list_element(cut, position).dictionary_encode()
