@@ -1,5 +1,6 @@
 """Registrars' exports and gradebooks give the right rows, or a message that names the cause."""
 
+import json
 import os
 import stat
 
@@ -331,6 +332,21 @@ def test_a_term_that_lacks_its_year_is_joined_to_it(tmp_path, column, years, ter
     rows = f"student,course,{column},Semester\n1,B,{years[0]},{terms[0]}\n1,A,{years[1]},{terms[1]}\n"
     enrollments = open_institution(draft(tmp_path, {"x.csv": rows})[1]).enrollments
     assert list(enrollments.sort_values("term").course) == ["A", "B"]
+
+
+def test_a_drop_date_stands_in_for_a_status(tmp_path):
+    rows = "student,course,Drop Date\n1,A,\n1,B,2020-02-01\n"
+    assert list(open_institution(draft(tmp_path, {"x.csv": rows})[1]).enrollments.course) == ["A"]
+
+
+def test_a_json_list_of_prerequisites_is_read_whole(tmp_path):
+    needs = {"CS 1": [], "CS 5": [], "CS 9": ["CS 1", "CS 5"]}
+    records = [{"code": code, "title": "Any", "prerequisites": listed} for code, listed in needs.items()]
+    relations = open_institution(draft(tmp_path, {"x.json": json.dumps(records)})[1]).relations
+    assert relations[["course_a", "course_b", "group"]].to_numpy().tolist() == [
+        ["CS 1", "CS 9", ""],
+        ["CS 5", "CS 9", ""],
+    ]
 
 
 def test_staff_on_a_roster_are_not_learners(tmp_path):

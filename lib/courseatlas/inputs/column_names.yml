@@ -24,7 +24,7 @@ catalog:
   college: [acad group, coll code, school, faculty]
   level: [acad career, course level, career]
   notes: [section info, requirements]
-  prerequisites: [prerequisite, prereqs, prereq, requisites, "/prereq/"]
+  prerequisites: [prerequisite, prereqs, prereq, requisites, "/pr[eé]rr?eq|voraussetzung/"]
   exclusions: [exclusion, antirequisites, antirequisite, credit restrictions, credit restriction, "/antireq|preclu/"]
   cross_listed: [cross listings, cross listing, same as, "/crosslist/"]
 relations:

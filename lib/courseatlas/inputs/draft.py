@@ -215,14 +215,23 @@ def review_columns(draft: Draft) -> None:
                 f"{REVIEW} courses with different titles share an id. Join columns, as in '{{A}} {{B}}'."
             )
             del columns["course"]
-    for name in (name for name in cells if plain(name) in ("role", "roles", "rolename")):
-        roles = distinct(cells, name)
-        staff = [role for role in roles if not re.search("(?i)student|learner", role)]
-        if 0 < len(staff) < len(roles) and "columns" in draft.entry:
-            draft.entry["where_not"] = {name: staff}
-            draft.remarks.append(f"{REVIEW} `where_not` leaves out those who seem to be staff.")
     if "course" in draft.missing and any(plain(name).endswith("crn") for name in cells):
         draft.remarks.append(f"{REVIEW} {CRN_ADVICE}")
+
+
+def filter_rows(draft: Draft) -> None:
+    """Staff, and drops that only a date gives away."""
+    for name, cells in draft.cells.items() if "columns" in draft.entry else ():
+        if plain(name) in ("role", "roles", "rolename"):
+            roles = distinct(draft.cells, name)
+            staff = [role for role in roles if not re.search("(?i)student|learner", role)]
+            if 0 < len(staff) < len(roles):
+                draft.entry["where_not"] = {name: staff}
+                draft.remarks.append(f"{REVIEW} `where_not` leaves out those who seem to be staff.")
+        dates_drops = re.search("(drop|withdraw).*(date|dt)$", plain(name)) and (cells == "").any()
+        if dates_drops and draft.table == "enrollments" and "status" not in draft.entry["columns"]:
+            draft.entry["where"] = {name: [""]}
+            draft.remarks.append(f"{REVIEW} `where` leaves out the rows that have a date of withdrawal.")
 
 
 def entry_lines(draft: Draft, rows: pd.DataFrame) -> Iterator[str]:
@@ -251,6 +260,7 @@ def draft_settings(files: list[Path], out: Path) -> str:
     for draft in drafts.values():
         name_constants(draft, offerings)
         review_columns(draft)
+        filter_rows(draft)
     samples = {table: drafts[table].read() for table in FIELDS if table in drafts}
     for table in {"outcomes", "submissions"} & drafts.keys() if "events" in drafts else ():
         follow_the_log(drafts[table], samples["events"])

@@ -17,7 +17,9 @@ SAMPLE = 200  # records
 
 
 def flatten(value: Any, name: str = "") -> Iterator[str]:
-    """The dotted names of nested JSON's values."""
+    """The dotted names of nested JSON's values. A list of plain values is also one, whole."""
+    if isinstance(value, list) and not any(isinstance(inner, dict | list) for inner in value):
+        yield name
     if isinstance(value, dict | list):
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from flatten(inner, f"{name}.{key}" if name else str(key))

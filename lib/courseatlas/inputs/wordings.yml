@@ -15,7 +15,7 @@ no_credit:
   - '\bcredit (?:is not|not|will not|cannot|can not|may not) (?:also )?(?:be )?(?:given|granted|offered|allowed|awarded|earned|received|obtained) (?=for|in|if|after|to (?:a )?student)'
   - '\b(?:no|reduced) (?:\w+ )?credit (?:(?:is|will be|may be) )?(?:\w+ed |given )?(?=for|if|after|to (?:a )?student)'
   - '\b(?:can)?not (?:\w+ )?(?:receive|earn|get|obtain|have|be given|be granted) (?:\w+ )?credit\b'
-  - '\b(?:can)?not (?:be taken |be counted |open |available )?for (?:\w+ )?credit (?=if|after|with|in addition|(?:by|to|for) (?:\w+ )?(?:student|those|anyone))'
+  - '\b(?:can)?not (?:be taken |be counted |be combined |open |available )?for (?:\w+ )?credit (?=if|after|with|in addition|(?:by|to|for) (?:\w+ )?(?:student|those|anyone))'
   - '\b(?:not (?:open|available) to|closed to) (?:\w+ )?(?:students?|those|anyone) (?:with|having|who ha(?:ve|s)(?! not))\b'
   - '\b(?:not for|units? of credit \w+ (?:to|for)) students (?:with credit|who have (?:taken|completed))\b'
   - '\b(?:can)?not be taken (?:after|if|by students (?:with|who have(?! not)))\b'
@@ -30,7 +30,8 @@ prerequisite:
   - '\bco-?(?:req(?:uisite)?s?)?(?: or | ?/ ?)pre-?req(?:uisite)?s? ?:'
   - '^(?:the )?pre-?req(?:uisite)?(?:s|\(s\))?(?: for this course)?(?: is| are|\.)? (?!(?:\w+ )?(?:for|to)\b)'
   - '^(?:students )?must have (?:successfully )?(?:completed|passed|taken)\b'
-  - '^(?:(?:enforced )?requisites?|pre|preq|pr):'
+  - '^(?:(?:enforced )?requisites?|pre|preq|pr|p):'
+  - '^(?:this course )?requires (?:(?:successful |prior )?completion of )?(?=(?-i:[A-Z]{2}))'
 # Labels that end the statement before them.
 other_label:
   - '\b(?:co-?req(?:uisite)?|note|restriction)(?:s|\(s\))? ?:'
