@@ -68,6 +68,7 @@ def write(query, path, form="CSV"):
             f"COPY ({query}) TO '{path}' (FORMAT {form})",
         ],
         check=True,
+        stdout=subprocess.DEVNULL,
     )
 
 

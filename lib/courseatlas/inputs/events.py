@@ -1,9 +1,7 @@
 """A log of any size, stored as a Parquet file for each file given. DuckDB spills to disk rather than outgrow memory."""
 
 import glob
-import json
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,39 +9,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from courseatlas.inputs.cache import Cache, code_hash, digest
 from courseatlas.inputs.grids import database
 from courseatlas.inputs.values import DAY, FIRST_DATE
 
 DAYS = 1 << 14  # an event further than these 45 years from the start counts as that far
-TICKS = [DAY, 60_000, 1000, 1]  # milliseconds
 AS_WRITTEN = ["written_offering", "written_learner", "alias"]
-# One download beside the earlier ones. What both hold counts as often as either does alone.
-COMPARE = """
-    CREATE TABLE own AS SELECT run, person, resource, item, moment, sum(count) AS count FROM own_log GROUP BY ALL;
-    CREATE TABLE old AS SELECT run, person, resource, item, moment, sum(count) AS count
-        FROM old_log JOIN (SELECT run, min(moment) AS first, max(moment) AS last FROM own GROUP BY run) USING (run)
-        WHERE moment BETWEEN first AND last GROUP BY ALL;
-    CREATE TABLE surplus AS SELECT own.run, person, resource, item, moment,
-        own.count - coalesce(old.count, 0) AS extra, own.count AS whole, old.count IS NOT NULL AS seen
-        FROM own LEFT JOIN old USING (person, resource, item, moment)
-"""
-# In the time that both cover: how many rows match, and how many each side has.
-EVIDENCE = f"""
-    SELECT sum(whole), count(*) FILTER (seen), count(*) FILTER (moment BETWEEN first AND last),
-        (SELECT count(*) FROM old), bool_or(moment % {DAY} != 0)
-    FROM surplus LEFT JOIN (SELECT run, min(moment) AS first, max(moment) AS last FROM old GROUP BY run) USING (run)
-"""
-# An item may have been renamed since, so no more is added than the moment has gained over all items.
-GAINED = """
-    WITH gains AS (
-        SELECT person, resource, moment, sum(count) AS gain
-        FROM (FROM own UNION ALL SELECT * REPLACE (-count AS count) FROM old) GROUP BY ALL HAVING gain > 0
-    )
-    SELECT person, resource, item, moment,
-        least(extra, gain + extra - sum(extra) OVER (PARTITION BY person, resource, moment ORDER BY item)) AS count
-    FROM surplus JOIN gains USING (person, resource, moment) WHERE extra > 0
-"""
 
 
 def connect(scratch: Path) -> Any:
@@ -73,77 +43,6 @@ def numbered(people: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(
         person=rows.groupby(["offering", "learner"]).ngroup(), run=rows.groupby("offering").ngroup()
     )
-
-
-def tick_of(file: Path) -> int:
-    """The unit of a file's times. An upgrade or a spreadsheet may drop the seconds between two downloads."""
-    with pq.ParquetFile(file) as rows:
-        for batch in rows.iter_batches(columns=["moment"]):
-            return next(tick for tick in TICKS if not (batch["moment"].to_numpy() % tick).any())
-    return 1
-
-
-def write_new_rows(file: Path, earlier: list[Path], people: pd.DataFrame, folder: Path) -> None:
-    """The rows of `file` that the earlier files lack."""
-    with connect(folder) as connection:
-        connection.register("people", numbered(people)[[*AS_WRITTEN, "person", "run"]])
-        tick = max(map(tick_of, [file, *earlier]))
-        add_log(connection, "own_log", [file], tick)
-        add_log(connection, "old_log", earlier, tick)
-        connection.execute(COMPARE)
-        total, seen, shared, old, timed = connection.sql(EVIDENCE).fetchall()[0]
-        if 2 * seen >= min(shared, old):
-            new = GAINED
-        else:  # Parts of one export. With whole days alone, two rows that look alike are then two events.
-            new = f"SELECT *, {'extra' if timed else 'whole'} AS count FROM surplus"
-        connection.sql(f"""
-            SELECT written_offering AS offering, written_learner AS learner, alias, resource, item, moment,
-                count::DOUBLE AS count
-            FROM ({new}) JOIN (SELECT DISTINCT ON (person) * FROM people ORDER BY ALL) USING (person) WHERE count > 0
-        """).create("kept")
-        connection.table("kept").write_parquet(str(folder / "rows.parquet"))
-        (kept,) = connection.sql("SELECT coalesce(sum(count), 0) FROM kept").fetchall()[0]
-    (folder / "repeated.json").write_text(json.dumps(int(total - kept)))
-
-
-def without_overlap(files: list[Path], people: pd.DataFrame, cache: Cache) -> tuple[list[Path], int]:
-    """The files, less the events that an earlier download has too, and the number of those.
-
-    Files go in the order of their last events, so that a new download changes nothing before it.
-    """
-    spans = (
-        people.groupby(["file", "offering"])
-        .agg(first=("from", "min"), last=("to", "max"))
-        .reset_index("offering")
-    )
-    kept: dict[int, Path] = {}
-    repeated = 0
-    for number in spans.groupby("file")["last"].max().sort_values(kind="stable").index:
-        both = (
-            spans.loc[list(kept)]
-            .reset_index()
-            .merge(spans.loc[[number]], on="offering", suffixes=("", "_own"))
-        )
-        meeting = both["file"][
-            (both["first"] <= both["last_own"]) & (both["first_own"] <= both["last"])
-        ].unique()
-        kept[number] = files[number]
-        if len(meeting):
-            earlier, names = (
-                [kept[other] for other in meeting],
-                people[people["file"].isin([number, *meeting])],
-            )
-            key = [
-                [file.parent.name for file in (files[number], *earlier)],
-                names_digest(names),
-                code_hash("events"),
-            ]
-            entry = cache.entry(
-                f"events-new-{digest(key)}", partial(write_new_rows, files[number], earlier, names)
-            )
-            kept[number] = entry / "rows.parquet"
-            repeated += json.loads((entry / "repeated.json").read_text())
-    return list(kept.values()), repeated
 
 
 def names_digest(people: pd.DataFrame) -> int:

@@ -14,6 +14,7 @@ from courseatlas import AtlasError, writing_to
 from courseatlas.inputs import events, roster
 from courseatlas.inputs.cache import Cache, cache_for, code_hash, digest, made_once, user_cache
 from courseatlas.inputs.cleaning import FEWEST_COURSES, apply_rules
+from courseatlas.inputs.downloads import without_overlap
 from courseatlas.inputs.examples import locate, settings_path
 from courseatlas.inputs.grids import plain
 from courseatlas.inputs.ids import Kind, respell, respellings
@@ -242,7 +243,7 @@ class Institution:
         if self.people is None:
             return None
         with writing_to(self.cache.folder):
-            files, repeated = events.without_overlap(self.stored["events"].paths(), self.people, self.cache)
+            files, repeated = without_overlap(self.stored["events"].paths(), self.people, self.cache)
         self.reports["events"]["repeated"] = repeated
         return files
 
