@@ -247,8 +247,11 @@ def open_chapter(number: int, institution: str | Path, out: str | Path, effort: 
     for name, value in {"institution": institution, "out": out}.items():
         if not isinstance(value, str | Path):  # papermill's -p reads 2024.10 as the number 2024.1
             raise AtlasError(f"{name} must be text, but is {value!r}. Quote it, or give papermill -r {name}.")
-    options = f' --out "{out}"' * bool(out) + f" --effort {effort}" * (effort != "standard")
-    command = f'courseatlas run "{institution}" --notebooks .{options}'
+    command = f'courseatlas run "{institution}" --notebooks .'
+    if out:
+        command += f' --out "{out}"'
+    if effort != "standard":
+        command += f" --effort {effort}"
     chapter = Chapter(number, Edition(str(institution), out, effort), command)
     if not (chapter.live or chapter.in_run):
         chapter.folder.refuse_if_busy()

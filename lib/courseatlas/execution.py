@@ -58,7 +58,7 @@ def explain(error: CellExecutionError, chapter: str, failed: Path) -> Exception:
     if DISK_FULL.search(error.evalue):
         return OSError(error.evalue)
     moved = error.ename in ("ImportError", "ModuleNotFoundError") and "courseatlas" in error.evalue
-    advice = "\nCHANGELOG.md lists the names that have moved." * moved
+    advice = "\nCHANGELOG.md lists the names that have moved." if moved else ""
     return AtlasError(f"Chapter {chapter} failed with {error.ename}: {error.evalue}\nSee {failed}{advice}")
 
 

@@ -8,9 +8,8 @@ from typing import Any
 from courseatlas.inputs.cache import digest
 from courseatlas.sources import code_in
 
-RESULTS = (
-    "*results"  # stands in `upstream` for a chapter's headline results, as a name does for a saved value
-)
+# This stands in `upstream` for a chapter's headline results, as a name does for a saved value.
+RESULTS = "*results"
 
 
 @dataclass
@@ -18,9 +17,7 @@ class Manifest:
     """`files` are hashes by name: saved values under saved/, pages under book/, and then the public files."""
 
     made_from: dict[str, str]  # digests of the inputs, settings and versions, and the effort
-    upstream: dict[str, dict[str, str]] = field(
-        default_factory=dict
-    )  # by chapter, the hash of each value read
+    upstream: dict[str, dict[str, str]] = field(default_factory=dict)  # by chapter, each read value's hash
     files: dict[str, str] = field(default_factory=dict)
     results: dict[str, dict[str, Any]] = field(default_factory=dict)
     findings: list[dict[str, Any]] = field(default_factory=list)

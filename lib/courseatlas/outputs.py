@@ -148,9 +148,8 @@ class Folder:
 
         move(self.staged.with_name("during"), self.private / "written.json")
         remove_except(self.private / "built", current.keys() - pending.keys())
-        for name in sorted(
-            new, key=lambda name: name == "book/index.html"
-        ):  # a first page means a whole book
+        # The first page goes last, since it means a whole book.
+        for name in sorted(new, key=lambda name: name == "book/index.html"):
             move(self.staged / name, self.root / name)
         for chapter in pending:
             move(self.private / "pending" / chapter, self.private / "built" / chapter)

@@ -24,9 +24,11 @@ def refuse_hopeless(edition: Edition, chosen: dict[int, Path], book: bool) -> No
         if 2 in chosen and settings.scheduler:
             connect(settings.scheduler).close()
     names = ["summary.json", *(f"notebooks/{source.stem}.ipynb" for source in chosen.values())]
-    names += ["vectors.tsv", "metadata.tsv", "vectors.kv"] if 2 in chosen else []
-    names += ["book/index.html", "book/atlas.html"] if book else []
-    names += [name for name in edition.folder.written() if book and name.startswith("book/")]
+    if 2 in chosen:
+        names += ["vectors.tsv", "metadata.tsv", "vectors.kv"]
+    if book:
+        names += ["book/index.html", "book/atlas.html"]
+        names += [name for name in edition.folder.written() if name.startswith("book/")]
     built = edition.folder.manifests("built")
     names += [name for chapter in built if int(chapter) in chosen for name in built[chapter].public]
     edition.folder.refuse_foreign(names)

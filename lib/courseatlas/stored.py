@@ -67,7 +67,8 @@ class Checkpoints:
         return pd.read_parquet(file) if file.exists() else None
 
     def __setitem__(self, key: str, table: pd.DataFrame) -> None:
-        partial, file = self.folder / f"{uuid.uuid4().hex}.partial", self.folder / f"{digest(key)}.parquet"
+        partial = self.folder / f"{uuid.uuid4().hex}.partial"
+        file = self.folder / f"{digest(key)}.parquet"
         with writing_to(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
             table.to_parquet(partial)

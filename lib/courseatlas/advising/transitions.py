@@ -86,11 +86,9 @@ def ease(taken: sparse.csr_array) -> np.ndarray:
 
 def course_traits(rows: pd.DataFrame, after: np.ndarray, length: np.ndarray, calendar: bool) -> np.ndarray:
     """When in a history each course is taken, its size, and its size in each of the last three terms."""
-    course, term, size = (
-        rows.course.cat.codes.to_numpy(),
-        rows.term.to_numpy(),
-        len(rows.course.cat.categories),
-    )
+    course = rows.course.cat.codes.to_numpy()
+    term = rows.term.to_numpy()
+    size = len(rows.course.cat.categories)
     popularity = np.bincount(course, minlength=size).astype(np.float32)
     timing = [after == 0, (after + 0.5) / length, np.log(length - after)]
     shrunk = [(np.bincount(course, t, size) + PRIOR * t.mean()) / (popularity + PRIOR) for t in timing]

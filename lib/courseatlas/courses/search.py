@@ -72,7 +72,8 @@ def sample_students(enrollments: pd.DataFrame, rows: int | None) -> pd.DataFrame
 
 def fit_trial(trial: Trial, enrollments: pd.DataFrame, sets: pd.DataFrame, workers: int = 0) -> Space:
     """Collapsed courses share a vector, so that every treatment ranks the same candidates."""
-    courses, merged = enrollments.course.cat.categories.rename("course"), merged_ids(sets, trial.treatment)
+    courses = enrollments.course.cat.categories.rename("course")
+    merged = merged_ids(sets, trial.treatment)
     space = train(
         collapse(sample_students(enrollments, trial.rows), merged), trial.recipe, trial.seed, workers
     )

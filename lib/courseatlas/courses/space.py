@@ -34,7 +34,8 @@ def top(scores: np.ndarray, k: int = 10, tie: float = 0) -> np.ndarray:
 def in_order(columns: np.ndarray, scores: np.ndarray, tie: float) -> np.ndarray:
     """Each row's columns by falling score, and by their own number within a run of tied scores."""
     order = np.argsort(-scores, axis=1)
-    columns, scores = np.take_along_axis(columns, order, 1), np.take_along_axis(scores, order, 1)
+    columns = np.take_along_axis(columns, order, 1)
+    scores = np.take_along_axis(scores, order, 1)
     falls = np.zeros(columns.shape, bool)
     falls[:, 1:] = scores[:, 1:] < scores[:, :-1] - tie
     return np.take_along_axis(columns, np.lexsort((columns, falls.cumsum(axis=1))), 1)

@@ -35,6 +35,7 @@ def unmatched(what: str, names: Iterable[str], known: Iterable[str]) -> Iterator
 
 
 def tables(data: Institution) -> Iterator[str]:
+    keyed = {"catalog": data.catalog, "outcomes": data.roster, "relations": data.given_relations}
     for table in data.settings.sources:
         if table not in data.stored:
             yield f"  {table}: could not be read"
@@ -46,9 +47,7 @@ def tables(data: Institution) -> Iterator[str]:
             yield from (f"      {part['file']}, {line}" for line in part["unread"])
         if report.get("repeated"):
             yield f"    {report['repeated']:,} left out: events that an earlier file has too"
-        merged = {"catalog": data.catalog, "outcomes": data.roster, "relations": data.given_relations}.get(
-            table
-        )
+        merged = keyed.get(table)
         if merged is not None and (repeats := report["read"] - sum(report["lost"].values()) - len(merged)):
             yield f"    {repeats:,} merged: they repeat an earlier row's key"
         for part in data.stored[table].parts.values():
@@ -62,15 +61,10 @@ def tables(data: Institution) -> Iterator[str]:
 def respelled(data: Institution) -> Iterator[str]:
     for kind, spellings in data.respelled.items():
         if spellings:
-            pairs = (
-                []
-                if kind in ("student", "learner")
-                else [f"{old} as {new}" for old, new in spellings.items()]
-            )
-            yield (
-                f"  {kind} ids matched to another spelling: {len(spellings):,}"
-                + f" ({some(pairs, 3)})" * bool(pairs)
-            )
+            line = f"  {kind} ids matched to another spelling: {len(spellings):,}"
+            if kind not in ("student", "learner"):  # the report names nobody
+                line += f" ({some([f'{old} as {new}' for old, new in spellings.items()], 3)})"
+            yield line
 
 
 def omitted(data: Institution, left: dict[str, pd.Index], enrolled: set[str]) -> Iterator[str]:
@@ -79,17 +73,12 @@ def omitted(data: Institution, left: dict[str, pd.Index], enrolled: set[str]) ->
         gone = sorted(enrolled - set(courses.str.replace(r" #\d+$", "", regex=True)))
         enrolled -= set(gone)
         if rule == "non-lecture credit" and data.catalog is not None:
-            titled = matching(
-                data.settings.rules.non_lecture_titles, data.catalog["title"].reindex(gone).dropna()
-            )
-            named = [f"{course} ({data.catalog['title'][course]})" for course in titled]
-            yield from [f"    non-lecture credit, by rules.non_lecture_titles: {', '.join(named)}"] * bool(
-                named
-            )
-            rule, gone = (
-                f"{rule}, by rules.non_lecture_kinds",
-                [course for course in gone if course not in titled],
-            )
+            titles = data.catalog["title"].reindex(gone).dropna()
+            if titled := matching(data.settings.rules.non_lecture_titles, titles):
+                named = ", ".join(f"{course} ({titles[course]})" for course in titled)
+                yield f"    {rule}, by rules.non_lecture_titles: {named}"
+            rule = f"{rule}, by rules.non_lecture_kinds"
+            gone = [course for course in gone if course not in titled]
         if gone:
             yield f"    {rule}: {', '.join(gone)}"
 
@@ -143,29 +132,32 @@ def relations(data: Institution, rows: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def offerings(data: Institution, table: pd.DataFrame) -> Iterator[str]:
-    def day(number: float) -> str:
-        return str(date.fromordinal(int(number))) if number > FIRST_DATE else f"day {number:.0f}"
+def day_text(number: float) -> str:
+    return str(date.fromordinal(int(number))) if number > FIRST_DATE else f"day {number:.0f}"
 
+
+def offering_facts(data: Institution, name: str, start: pd.Timestamp) -> Iterator[str]:
+    if pd.notna(start):
+        yield f"starts {start:%Y-%m-%d}"
+    if data.people is not None:
+        own = data.people[data.people["offering"] == name]
+        if own.empty:
+            yield "no events"
+        else:
+            yield f"events from {day_text(own['first'].min())} to {day_text(own['last'].max())}"
+    if data.roster is not None:
+        at_risk = data.roster.loc[data.roster["offering"] == name, "at_risk"]
+        yield f"{len(at_risk):,} learners"
+        if at_risk.count():
+            yield f"{at_risk.mean():.0%} at risk of {at_risk.count():,} with an outcome"
+        else:
+            yield "running"
+
+
+def offerings(data: Institution, table: pd.DataFrame) -> Iterator[str]:
     people, roster = data.people, data.roster
     for name, start in table["start"].items():
-        parts = [f"starts {start:%Y-%m-%d}"] if pd.notna(start) else []
-        if people is not None:
-            own = people[people["offering"] == name]
-            parts += [
-                f"events from {day(own['first'].min())} to {day(own['last'].max())}"
-                if len(own)
-                else "no events"
-            ]
-        if roster is not None:
-            at_risk = roster.loc[roster["offering"] == name, "at_risk"]
-            rate = (
-                f"{at_risk.mean():.0%} at risk of {at_risk.count():,} with an outcome"
-                if at_risk.count()
-                else "running"
-            )
-            parts += [f"{len(at_risk):,} learners", rate]
-        yield f"  {name}: {'; '.join(parts)}"
+        yield f"  {name}: {'; '.join(offering_facts(data, name, start))}"
     given = data.load("offerings")["offering"] if "offerings" in data.stored else []
     yield from unmatched(
         "offerings with no row in `offerings:`, whose dates count from the first event",
@@ -248,7 +240,8 @@ def chapters(data: Institution, kept: pd.DataFrame | None) -> Iterator[str]:
 def check(institution: str) -> tuple[str, list[str]]:
     """A plain-text report, and every problem found."""
     data = Institution(institution)
-    settings, problems, kept, sections = data.settings, list(data.problems), None, {"Tables": [*tables(data)]}
+    settings, problems, kept = data.settings, list(data.problems), None
+    sections = {"Tables": [*tables(data)]}
 
     @contextmanager
     def noting_problems() -> Iterator[None]:
@@ -275,6 +268,5 @@ def check(institution: str) -> tuple[str, list[str]]:
     if not problems:
         sections["Chapters"] = [*chapters(data, kept if data.has_courses else None)]
     blocks = [settings.name, *("\n".join([title, *lines]) for title, lines in sections.items())]
-    return "\n\n".join(
-        [*blocks, f"{len(problems)} problem(s) to mend." if problems else "No problems found."]
-    ), problems
+    verdict = f"{len(problems)} problem(s) to mend." if problems else "No problems found."
+    return "\n\n".join([*blocks, verdict]), problems

@@ -201,7 +201,7 @@ def refuse_unmappable(
                 f"enrollments: there are only {listed} courses, and a map needs {FEWEST_COURSES}."
             )
         rule = next(name for name in left if len(left[name]) < FEWEST_COURSES)
-        setting = f" (rules.min_students is {rules.min_students})" * (STEPS[rule] is rare_courses)
+        setting = f" (rules.min_students is {rules.min_students})" if STEPS[rule] is rare_courses else ""
         raise AtlasError(
             f"enrollments: {courses} courses are left of {listed:,}, and a map needs {FEWEST_COURSES}. "
             f"The rule that leaves too few is: {rule}{setting}."

@@ -115,10 +115,8 @@ def without_overlap(files: list[Path], people: pd.DataFrame, cache: Cache) -> tu
         ].unique()
         kept[number] = files[number]
         if len(meeting):
-            earlier, names = (
-                [kept[other] for other in meeting],
-                people[people["file"].isin([number, *meeting])],
-            )
+            earlier = [kept[other] for other in meeting]
+            names = people[people["file"].isin([number, *meeting])]
             key = [
                 [file.parent.name for file in (files[number], *earlier)],
                 names_digest(names),

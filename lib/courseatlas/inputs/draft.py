@@ -221,7 +221,9 @@ def review_columns(draft: Draft) -> None:
 
 def filter_rows(draft: Draft) -> None:
     """Staff, and drops that only a date gives away."""
-    for name, cells in draft.cells.items() if "columns" in draft.entry else ():
+    if "format" in draft.entry:
+        return
+    for name, cells in draft.cells.items():
         if plain(name) in ("role", "roles", "rolename"):
             roles = distinct(draft.cells, name)
             staff = [role for role in roles if not re.search("(?i)student|learner", role)]
@@ -262,8 +264,9 @@ def draft_settings(files: list[Path], out: Path) -> str:
         review_columns(draft)
         filter_rows(draft)
     samples = {table: drafts[table].read() for table in FIELDS if table in drafts}
-    for table in {"outcomes", "submissions"} & drafts.keys() if "events" in drafts else ():
-        follow_the_log(drafts[table], samples["events"])
+    if "events" in drafts:
+        for table in {"outcomes", "submissions"} & drafts.keys():
+            follow_the_log(drafts[table], samples["events"])
     lines = [
         f"# Look at each line marked REVIEW, then run: courseatlas check {flow(out.name)}",
         "",

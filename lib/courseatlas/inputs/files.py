@@ -99,7 +99,8 @@ def open_grid(path: Path, source: Source, score: Score, expected: Iterable[str] 
         return parquet_grid(path)
     if head.startswith(WORKBOOKS):
         return workbook_grid(path, source.sheet, score)
-    encoding, opener = source.encoding or find_encoding(path), partial(open_bytes, path)
+    encoding = source.encoding or find_encoding(path)
+    opener = partial(open_bytes, path)
     text = head.decode(encoding, "ignore").lstrip("\ufeff")
     if not text.strip():
         raise AtlasError(f"{path.name} is empty.")

@@ -85,7 +85,8 @@ class JsonRecords:
     def batches(self, unreadable: Unreadable, size: int) -> Iterator[tuple[np.ndarray, pa.Array]]:
         texts = self.texts()
         while part := list(islice(texts, size)):
-            lines, records = np.array([line for line, _ in part]), pa.array([text for _, text in part])
+            lines = np.array([line for line, _ in part])
+            records = pa.array([text for _, text in part])
             (whole,) = select({"record": records}, ["record LIKE '{%' AND json_valid(record)"])
             good = whole.to_numpy(zero_copy_only=False)
             if not good.all():
@@ -102,9 +103,8 @@ class JsonRecords:
             found = {}
             for column, some in places.items():
                 texts = pc.coalesce(*(pc.list_element(cells, paths.index(path)) for path in some))
-                if pc.any(
-                    pc.ends_with(texts, ".0")
-                ).as_py():  # whole numbers that passed through floating point
+                # Whole numbers may have passed through floating point.
+                if pc.any(pc.ends_with(texts, ".0")).as_py():
                     texts = pc.replace_substring_regex(texts, r"^(\d+)\.0$", r"\1")
                 found[column] = texts
             yield lines, found

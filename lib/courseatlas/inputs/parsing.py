@@ -23,16 +23,8 @@ from courseatlas.inputs.tables import DAYS, TableFile
 
 LARGE = ["enrollments", "events"]  # the other tables keep each row's place, for later messages
 PROSE = ["outcome", "description", "title", "notes", "prerequisites", "exclusions", "cross_listed"]
-SHOWN = [
-    "title",
-    "major",
-    "course",
-    "department",
-    "resource",
-    "outcome",
-    "offering",
-    "description",
-]  # name no person
+# Words from these fields may be shown, since they name no person.
+SHOWN = ["title", "major", "course", "department", "resource", "outcome", "offering", "description"]
 LISTED = ["course", "term", "resource"]  # a report has all their values
 ODD = re.compile(r"[^\w -]|  |[Tt]otal|TOTAL")  # an id with none of these needs no mending
 GUARDED = r"""^(?:="(.*)"|[#'](.*))$"""  # how exports keep a spreadsheet from taking an id for a number
@@ -173,7 +165,7 @@ def refuse_damaged(file: TableFile) -> None:
     bad, good = file.tally["unreadable"], file.tally["read"]
     if bad and (bad >= good or bad > max(UNREADABLE_LINES, UNREADABLE_SHARE * (bad + good))):
         line, problem = min(file.unread.items())
-        advice = " Mend them" + ", or set `time_format:`" * ("date" in problem)
+        advice = " Mend them, or set `time_format:`" if "date" in problem else " Mend them"
         raise AtlasError(
             f"{file.path.name}, line {line}: {problem}. {bad:,} of {bad + good:,} lines cannot be read, "
             f"and a log may lose only {UNREADABLE_SHARE:.0%}.{advice}."
@@ -200,7 +192,8 @@ def parse(table: str, fields: list[str], source: Source, path: Path, folder: Pat
                 words += islice(
                     (word for cell in cells for word in re.findall(r"\S*[^\0-\x7f]\S*", cell)), 20
                 )
-            people += [visitors(batch)] if table == "events" else []
+            if table == "events":
+                people.append(visitors(batch))
     refuse_damaged(file)
     if people:
         pq.write_table(pa.concat_tables(people), folder / "people.parquet")
@@ -232,7 +225,8 @@ def combined(table: str, source: Source, reports: list[dict[str, Any]]) -> dict[
     lost: dict[str, int] = {}
     for report in reports:
         lost |= {reason: lost.get(reason, 0) + count for reason, count in report["lost"].items()}
-    read, used = sum(report["read"] for report in reports), [report for report in reports if report["fields"]]
+    read = sum(report["read"] for report in reports)
+    used = [report for report in reports if report["fields"]]
     for report in reports:
         if (
             table == "events"
@@ -245,7 +239,7 @@ def combined(table: str, source: Source, reports: list[dict[str, Any]]) -> dict[
             )
     if not used:
         causes = ", ".join(f"{count:,} to `{reason}`" for reason, count in lost.items())
-        fix = " Name it with `constants: {offering: ...}`." * ("no offering" in lost)
+        fix = " Name it with `constants: {offering: ...}`." if "no offering" in lost else ""
         problem = f"lost every row: {causes}.{fix}" if read else "is empty: it has no rows."
         raise AtlasError(f"{table}: {', '.join(source.file)} {problem}")
     for report in used:

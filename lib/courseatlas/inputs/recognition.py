@@ -24,10 +24,8 @@ KNOWN = {
 CONSTANT = {"offering", "resource"}  # a file may well be about just one, and not name it
 COURSE_CODE = r"[A-Za-z][A-Za-z&/ .]{1,10}[ _.-]?[A-Z]?\d[\d.]{0,7} ?[A-Za-z]{0,3}"
 COURSE_NUMBER = r"[A-Z]?\d[\d.]{0,6} ?[A-Za-z]{0,3}"
-YEAR, YEAR_NAME = (
-    r"(19|20)?\d\d([-/]\d{2,4})?",
-    "^(ac(ad(emic)?)?|school|term)?(year|yr)$|jahr$|^(año|ano|année)",
-)
+YEAR = r"(19|20)?\d\d([-/]\d{2,4})?"
+YEAR_NAME = "^(ac(ad(emic)?)?|school|term)?(year|yr)$|jahr$|^(año|ano|année)"
 ANY = Source(file=["any"])
 
 

@@ -54,10 +54,8 @@ def with_majors(rows: pd.DataFrame, majors: pd.DataFrame, listed: list[str], sou
     if "term" in majors and terms != [""] and (majors["term"] != "").any():
         names = order_terms(sorted({*terms, *majors["term"]}), listed, source, "majors")
         rank = {term: list(names.values()).index(name) for term, name in names.items()}
-        since, now = (
-            majors["term"].map(rank).to_numpy(),
-            np.array([rank[term] for term in terms])[rows["term"].cat.codes],
-        )
+        since = majors["term"].map(rank).to_numpy()
+        now = np.array([rank[term] for term in terms])[rows["term"].cat.codes]
     codes, found = pd.factorize(majors["major"], sort=True)
     history = pd.DataFrame(
         {"student": students.get_indexer(majors["student"]), "since": since, "major": codes}

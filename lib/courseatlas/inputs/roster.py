@@ -19,7 +19,9 @@ def with_ids(people: pd.DataFrame) -> pd.Series:
     """The log's learners. A row that gives only a name goes to the one id with that name, if there is one."""
     named = people[(people["alias"] != "") & (people["alias"] != people["learner"])]
     learners = people["learner"].copy()
-    for key in (["offering", "alias"], ["alias"]) if len(named) else ():
+    if named.empty:
+        return learners
+    for key in (["offering", "alias"], ["alias"]):
         ids = named.groupby(key)["learner"].agg(["first", "nunique"])
         found = people[key].join(ids["first"][ids["nunique"] == 1], on=key)["first"]
         learners = learners.mask((learners == people["alias"]) & found.notna(), found)

@@ -100,7 +100,8 @@ class Curriculum:
         graph = sparse.coo_array((np.ones(len(same[0])), same), shape=(n, n))
         # Courses that share a credit stand in for one another. The last credit is the padding's.
         self.credit = np.append(connected_components(graph, directed=False)[1], n)
-        self.plain, self.variant = np.arange(n), {kind: np.arange(n) for kind in VARIANTS}
+        self.plain = np.arange(n)
+        self.variant = {kind: np.arange(n) for kind in VARIANTS}
         for kind in VARIANTS:
             plain, variant = pairs(kind)
             self.variant[kind][plain] = variant

@@ -130,7 +130,8 @@ class TableFile:
             return len(wanted.intersection([*map(plain, row), *self.english(row, by_order=False)]))
 
         self.grid = open_grid(self.path, self.source, score, json_keys)
-        header, english = list(map(plain, self.grid.header)), self.english(self.grid.header)
+        header = list(map(plain, self.grid.header))
+        english = self.english(self.grid.header)
         self.gradebook = self.table == "outcomes" and {"student", "id", "sisloginid"} <= set(header)
         if self.gradebook:
             wanted = wanted | {"student", "id"}
@@ -246,11 +247,11 @@ class TableFile:
                 gone |= lost
             if "within" in rows:
                 self.refuse_mixed_courses(rows[~gone], courses)
-            # Platforms also log visitors, scheduled jobs and pages outside any course.
-            for field in ("offering", "learner", "resource") if self.source.format else ():
-                lost = among(rows[field], [""])
-                self.tally[f"no {field}"] += int((lost & ~gone).sum())
-                gone |= lost
+            if self.source.format:  # platforms also log visitors, scheduled jobs and pages outside any course
+                for field in ("offering", "learner", "resource"):
+                    lost = among(rows[field], [""])
+                    self.tally[f"no {field}"] += int((lost & ~gone).sum())
+                    gone |= lost
             if not gone.all():
                 yield rows.loc[~gone, self.fields].apply(in_use) if gone.any() else rows[self.fields]
 

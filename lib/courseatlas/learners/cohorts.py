@@ -54,7 +54,8 @@ def cohorts_at(
 
 def daily_counts(events: pd.DataFrame, learners: pd.Index, days: int, first: int = 0) -> np.ndarray:
     """Accesses, with a row for each learner and a column for each day from `first` to `days` - 1."""
-    row, column = learners.get_indexer(events["learner"]), events["day"].to_numpy(int) - first
+    row = learners.get_indexer(events["learner"])
+    column = events["day"].to_numpy(int) - first
     width = days - first
     inside = (row >= 0) & (column >= 0) & (column < width)
     counts = events["count"].to_numpy()[inside]

@@ -29,7 +29,8 @@ def reasons(cohort: Cohort) -> pd.Series:
     core = opened[opened["share"] > 0.5]
     items = core.groupby("learner").size().reindex(cohort.learners, fill_value=0)
     due = day.loc[:, day.notna().mean() > 0.5].notna()
-    recent, common = min(cohort.days, 28), len(core.drop_duplicates(["resource", "item"]))
+    recent = min(cohort.days, 28)
+    common = len(core.drop_duplicates(["resource", "item"]))
     of_activity = [
         trailing(idle, "no activity for {:g} days", -1).query("value >= 3"),  # a weekend off is no news
         trailing(active_days(cohort, cohort.days - recent), f"active on {{}} of the last {recent} days"),

@@ -46,7 +46,8 @@ def write_labels(ax: Axes, points: pd.DataFrame, labels: pd.Series, size: Any = 
     ax.autoscale_view()
     ax.apply_aspect()
     pt = ax.figure.dpi / 72
-    dots, frame = ax.transData.transform(points[["x", "y"]].to_numpy()) / pt, ax.bbox.get_points() / pt
+    dots = ax.transData.transform(points[["x", "y"]].to_numpy()) / pt
+    frame = ax.bbox.get_points() / pt
     turns = np.exp(2j * np.pi * np.arange(24) / 24)
     sides = np.column_stack([turns.real, turns.imag])
     gaps = np.repeat([5, 9, 14, 20, 29, 40, 54], len(sides))
@@ -57,10 +58,8 @@ def write_labels(ax: Axes, points: pd.DataFrame, labels: pd.Series, size: Any = 
         words = fill(str(label), 18 if len(label) < 30 else 26, max_lines=3, placeholder="…")
         style = {"size": fontsize, "color": ink, "ha": "center", "va": "center", "path_effects": halo}
         text = ax.annotate(words, (x, y), (0, 0), textcoords="offset points", in_layout=False, **style)
-        half, home = (
-            np.array(text.get_window_extent().size) / pt / 2 + 1.5,
-            ax.transData.transform((x, y)) / pt,
-        )
+        half = np.array(text.get_window_extent().size) / pt / 2 + 1.5
+        home = ax.transData.transform((x, y)) / pt
         offsets = np.clip(sides * 1.6, -1, 1) * half + sides * gaps[:, None]
         low, high = (home + offsets - half)[:, None], (home + offsets + half)[:, None]
         free = ((low >= frame[0]) & (high <= frame[1])).all(axis=(1, 2))
