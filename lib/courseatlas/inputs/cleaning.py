@@ -10,6 +10,7 @@ from courseatlas import AtlasError
 from courseatlas.inputs.grids import in_use, plain
 from courseatlas.inputs.settings import Rules
 from courseatlas.inputs.statuses import place
+from courseatlas.inputs.wordings import pattern
 
 FEWEST_COURSES, MOST_COURSES = 10, 25_000
 SIDE_SECTIONS = ["lab", "laboratory", "discussion", "dis", "recitation", "rec", "tutorial", "tut"]
@@ -23,9 +24,9 @@ def among(rows: pd.DataFrame, column: str, values: Iterable[str]) -> np.ndarray:
     return rows[column].isin(names[names.str.casefold().isin([v.casefold() for v in values])]).to_numpy()
 
 
-def matching(pattern: re.Pattern[str], texts: pd.Series) -> list[str]:
+def matching(rule: re.Pattern[str], texts: pd.Series) -> list[str]:
     """The index of the texts that match. An empty pattern turns its rule off."""
-    search = re.compile(pattern.pattern or "(?!)", re.IGNORECASE).search
+    search = pattern(rule.pattern).search
     return [str(name) for name, text in texts.items() if search(text)]
 
 

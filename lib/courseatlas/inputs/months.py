@@ -6,7 +6,7 @@ from functools import cache
 
 from courseatlas.languages import CODES
 
-MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 WORD = re.compile(r"[^\W\d_]+")
 # Croatian names months much as Polish and Czech do, but means others: knowing it keeps a guess from being silent.
 LOCALES = [*CODES.values(), "bg", "lv", "sk", "sl", "sr", "sr_Latn", "he", "gl", "ms"]

@@ -7,9 +7,9 @@ import pandas as pd
 
 from courseatlas import AtlasError
 from courseatlas.inputs import values
+from courseatlas.inputs.months import MONTHS
 from courseatlas.inputs.settings import Source
 
-MONTHS = "january february march april may june july august september october november december"
 # The month in which each word's term starts. All of an institution's words must be in one calendar:
 # the W of `2023W` follows S where there are two terms, but is January where there is also a fall.
 CALENDARS = [
@@ -22,7 +22,7 @@ CALENDARS = [
         6: "u su sm sum summ summer été verano",
         9: "f fa fl fal fall au aut autumn automne otoño",
     },
-    {month: f"{name} {name[:3]}" for month, name in enumerate(MONTHS.split(), 1)},
+    {month: f"{name} {name[:3]}" for month, name in enumerate(MONTHS, 1)},
 ]
 FILLER = {"semester", "sem", "term", "quarter", "qtr", "session", "trimester", "ay"}
 PARTS = {"i": "1", "ii": "2", "iii": "3"}

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from courseatlas.inputs.months import WORD, month_words
+from courseatlas.inputs.months import MONTHS, WORD, month_words
 from courseatlas.inputs.settings import Source
 
 # A day is one number: a day of the course as it is, a date as its ordinal (738,000 or so).
@@ -32,8 +32,8 @@ FROM_MINUTE = (
 )
 DOTTED_CLOCK = r"^(.*\d.*\d),? (?:klo? |kl\. )?(\d\d?)[.h](\d\d)(?:\.(\d\d))?$"  # 10.15.30 and 10h15
 WEEKDAY_OR_SUFFIX = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)"
-ENGLISH = """january february march april may june july august september october november december
-    monday tuesday wednesday thursday friday saturday sunday st nd rd th""".split()  # noqa: SIM905
+WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+ENGLISH = [*MONTHS, *WEEKDAYS, "st", "nd", "rd", "th"]
 DAY_FIRST, MONTH_FIRST = "%d/%m/%Y", "%m/%d/%Y"
 
 
