@@ -25,7 +25,7 @@ edition: book
 	cp $(OUT)/campus/notebooks/*.ipynb notebooks/
 	cp $(OUT)/campus/figures/*.png figures/
 
-# Run the three public data sets, and store their results and the README's figures.
+# Run the public data sets at `thorough` effort, and store their results and the README's figures.
 replications: .venv/ready
 	$(BIN)/python -m courseatlas.replications $(OUT)
 	cp $(OUT)/nottingham/figures/05_map.png figures/nottingham_map.png

@@ -107,7 +107,7 @@ say(
 # %%
 uses = {
     "enrollments": ("who took which course, and when", "1 to 6, 9"),
-    "majors": ("each student's major, if the enrollments do not say", "5, 9"),
+    "majors": ("each student's major, if the enrollments do not say", "2, 5, 9"),
     "catalog": ("titles, descriptions and departments", "4 to 6, 9"),
     "relations": ("which courses are twins, sequels or variants; else read from the catalog", "2, 3, 9"),
     "events": ("who used which resource, on which day", "7, 8"),
@@ -120,7 +120,7 @@ table(inputs.assign(given=["yes" if name in data.hashes else "no" for name in us
 
 # %% [markdown]
 # A simulated campus can show that a method recovers structure that was planted in it, and no more. For claims
-# about quality, see chapter 10, which reports runs on three real data sets.
+# about quality, see chapter 10, which reports runs on four real data sets.
 #
 # ## The way through
 #

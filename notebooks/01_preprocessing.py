@@ -31,7 +31,7 @@ import pandas as pd
 
 from courseatlas.chapter import open_chapter
 from courseatlas.courses.sequences import describe_courses, numbered, sequences, taken
-from courseatlas.inputs.cleaning import apply_rules, clean, renumber
+from courseatlas.inputs.cleaning import apply_rules, clean, failures, renumber
 from courseatlas.inputs.settings import Rules
 from courseatlas.publishing.show import say, table
 from courseatlas.thresholds import WAIVABLE
@@ -125,11 +125,11 @@ table(
 )
 
 # %% [markdown]
-# From here on we have no use for the students' ids, so `numbered` replaces them with running numbers.
-# `describe_courses` joins the courses that are left to the catalog.
+# From here on we have no use for people's ids, so `numbered` replaces them with running numbers. Of a grade we
+# keep only whether it was a failure. `describe_courses` joins the courses that are left to the catalog.
 
 # %%
-enrollments = numbered(kept)
+enrollments = numbered(kept.assign(failed=failures(kept, chapter.settings.failing)))
 courses = describe_courses(enrollments, chapter.data.catalog, chapter.settings.privacy_threshold)
 
 # %%

@@ -14,8 +14,8 @@
 #
 # - how skip-gram learns a vector from the company a course keeps,
 # - how to train the same model from a table of counts, in a fraction of the time,
-# - how to score vectors against facts that the registrar already knows, and
-# - how to search among many models without fooling yourself.
+# - how to score vectors, and search among many models, without fooling yourself, and
+# - why "belongs with" and "can replace" are two questions, which need two spaces.
 
 # %% tags=["parameters"]
 institution = "campus"
@@ -40,17 +40,19 @@ from courseatlas.courses.search import (
     Trial,
     comparable,
     draw_recipe,
-    fit_seeds,
+    fit_trial,
     leaderboard,
     search,
     with_steps,
 )
 from courseatlas.courses.sequences import sequences
 from courseatlas.courses.space import Space
-from courseatlas.courses.validation import held_out_sets, score_sets, validation_sets
-from courseatlas.intervals import Estimate, bootstrap
-from courseatlas.publishing.show import say, table
+from courseatlas.courses.validation import equivalences, families, held_out_sets, score_sets, validation_sets
+from courseatlas.courses.views import ATTRIBUTE_VIEWS, BELONGS_WITH, CAN_REPLACE, Blend, blend, learn_views
+from courseatlas.intervals import Estimate, bootstrap, clear_gain
+from courseatlas.publishing.show import GREY, PALETTE, say, table
 from courseatlas.publishing.text import csv_text
+from courseatlas.thresholds import JUDGES, WITNESSES
 
 chapter = open_chapter(2, institution, out, effort)
 
@@ -75,8 +77,42 @@ names = tiny.course.cat.categories
 # %% [markdown]
 # **Skip-gram** gives each course an input vector $u$ and an output vector $v$. It walks through the sequences,
 # and for each course $i$ and each $j$ in its context it nudges $u_i \cdot v_j$ up. It also draws a few random
-# *noise* courses and nudges their products down, which is called **negative sampling**. We keep the input
-# vectors. With gensim, that is one call.
+# *noise* courses and nudges their products down, which is called **negative sampling**. The paper draws this
+# as a network with one hidden layer.
+
+
+# %%
+def draw_layer(x: float, labels: list[str], lit: list[str], title: str) -> list[tuple[float, float]]:
+    """Draw a column of units, and return their places."""
+    places = [(x, (len(labels) - 1) / 2 - row) for row in range(len(labels))]
+    for place, label in zip(places, labels, strict=True):
+        color = "#cfe5f3" if label in lit else "white"
+        plt.text(*place, label, ha="center", va="center", bbox={"boxstyle": "round,pad=0.4", "fc": color})
+    plt.text(x, 3.2, title, ha="center", weight="bold")
+    return places
+
+
+# %%
+plt.figure(figsize=(7.5, 3.6))
+units = ["u₁", "u₂", "u₃", "u₄"]
+taken_now = draw_layer(0, list(names), ["Algebra"], "A course")[names.get_loc("Algebra")]
+hidden = draw_layer(1, units, units, "Its input vector")
+predicted = draw_layer(2, list(names), ["Physics A", "Physics B"], "Its context")
+for unit in hidden:
+    plt.plot(*zip(taken_now, unit, strict=True), color=PALETTE[0], lw=1.2)
+    for course in predicted:
+        plt.plot(*zip(unit, course, strict=True), color=GREY, lw=0.5)
+plt.gca().set(xlim=(-0.3, 2.3), ylim=(-3, 3.7))
+plt.axis("off")
+chapter.figure(
+    "skipgram",
+    "Skip-gram. The blue lines are Algebra's input vector. The four grey lines into a course on the right are "
+    "its output vector. Training raises the scores of the shaded context, and lowers those of noise courses.",
+    "A network in three columns: six courses, four hidden units, and the same six courses.",
+)
+
+# %% [markdown]
+# We keep the input vectors. With gensim, training is one call.
 
 # %%
 model = Word2Vec(sequences(tiny), sg=1, vector_size=4, window=1, sample=0, epochs=50, workers=1, seed=0)
@@ -168,58 +204,55 @@ chapter.requires(chapter.data.has_courses, "It needs the courses of chapter 01, 
 enrollments, courses, relations = (chapter.load(1, name) for name in ("enrollments", "courses", "relations"))
 
 # %% [markdown]
-# If we try many models and report the best score, the score flatters: some of it is luck. So we split the sets
-# once, before any training. We choose on the **validation** sets and look at the **test** sets, a fifth of them,
-# only afterwards. Sets that share a course stay on the same side.
+# If we try many models and report the best score, the score flatters: some of it is luck. So we set some
+# evidence aside before any training. We choose on the **validation** sets, and look at the **test** sets, a
+# fifth of them, only afterwards. Sets that share a course stay on the same side.
+#
+# Not every registrar states twins, so we make a second kind of set. We hold some students out of training, and
+# take from each a **held-out pair**: two courses that were next to each other in their sequence. Half of these
+# pairs are for validation, and half for the test. The splits do not depend on the seed, so nobody can shop for
+# a lucky one.
 
 # %%
-stated = validation_sets(relations, chapter.seed)
-usable = comparable(stated)
-available = usable[usable.split == "validation"].groupby("kind").set.nunique()
-
-# %% [markdown]
-# Equivalence is the harder and more useful fact, so it judges the search when there are at least 15 sets to
-# validate on. Failing that, cross-listing does. Failing both, we hold some students out of training and ask
-# whether two courses that one of them took in a row are near each other.
-
-# %%
-judge = next((kind for kind in ("equivalent", "cross_listed") if available.get(kind, 0) >= 15), "held_out")
-training, sets = enrollments, usable
-if judge == "held_out":
-    training, sets = held_out_sets(enrollments, chapter.seed)
-    say("There are too few stated sets here, so **held-out enrollments** judge the search.")
-
-# %%
+stated = validation_sets(relations)
+training, held_out = held_out_sets(enrollments)
+sets = pd.concat([comparable(stated), held_out], ignore_index=True)
 LABELS = {"equivalent": "equivalent", "cross_listed": "cross-listed", "held_out": "held-out"}
 
 
-def numbers(split: str, kind: str = judge, among: pd.DataFrame = sets) -> pd.Index:
+def numbers(among: pd.DataFrame, kind: str, split: str) -> pd.Index:
     """The numbers of the sets of one kind on one side of the split."""
-    return pd.Index(among.set[(among.split == split) & (among.kind == kind)].unique())
+    return pd.Index(among.set[(among.kind == kind) & (among.split == split)].unique())
 
-
-validation, test = numbers("validation"), numbers("test")
-say(
-    "The judges are {validation:,} {kind} sets, with {test:,} more kept back for the test.",
-    validation=len(validation),
-    kind=LABELS[judge],
-    test=len(test),
-)
 
 # %% [markdown]
-# ## The search
+# The paper lets one kind of set judge its search. Equivalence is the harder and more useful fact, so it judges
+# ours when there are at least 15 sets to validate on. Failing that, cross-listing does, and failing both, the
+# held-out pairs.
+
+# %%
+judge = next((kind for kind in LABELS if len(numbers(sets, kind, "validation")) >= JUDGES), "held_out")
+validation, test = numbers(sets, judge, "validation"), numbers(sets, judge, "test")
+say("Here the **{kind}** sets judge the search.", kind=LABELS[judge])
+
+# %% [markdown]
+# ## The paper's search
 #
 # A **recipe** fixes the architecture and six hyperparameters: the vectors' size, the window, hierarchical
 # softmax or not, negative sampling or not, the number of noise courses, and the down-sampling threshold. The
 # other architecture, **CBOW**, predicts a course from the average of its context. Only gensim trains CBOW and
-# hierarchical softmax.
+# hierarchical softmax. Together these models are called **word2vec**.
 #
-# The paper also tries three **treatments** of cross-listed courses: collapse *none*, *half* or *all* of the sets
-# into one course each. A collapsed set cannot judge anything, so we compare treatments only when equivalences
-# are the judges, and on the same sets and candidate courses.
+# At `paper` effort we do as the paper did: gensim trains 400 random recipes, which can take a day. Otherwise we
+# train a dozen from counts. Those also vary in their number of steps, and in whether they start **cold**, mostly
+# from noise as gensim does.
 
 # %%
-treatments = TREATMENTS if judge == "equivalent" and (sets.kind == "cross_listed").any() else ["none"]
+rng = np.random.default_rng(0)  # every seed tries the same recipes
+drawn = [draw_recipe(rng, "counts", "skip-gram") for _ in range(chapter.by_effort(quick=2, standard=12))]
+from_counts = [DEFAULT, *(with_steps(recipe, rng, len(courses)) for recipe in drawn)]
+in_gensim = [draw_recipe(rng, "gensim") for _ in range(400)]
+recipes = chapter.by_effort(from_counts, from_counts, paper=in_gensim)
 
 
 def fit_and_score(trials: list[Trial]) -> dict[Trial, pd.DataFrame]:
@@ -227,180 +260,60 @@ def fit_and_score(trials: list[Trial]) -> dict[Trial, pd.DataFrame]:
     return search(trials, training, sets, chapter.checkpoints(), chapter.settings.scheduler, chapter.progress)
 
 
-# %% [markdown]
-# At `paper` effort we do as the paper did: gensim trains 400 random recipes in full under each treatment, which
-# can take a day. Otherwise we spend our time where it counts. A fit from counts is cheap, so we try many, and
-# vary their number of steps too. A gensim fit is not, so its recipes first run a **heat** on a sample of students.
-
-# %%
-rng = np.random.default_rng(0)  # every seed tries the same recipes
-from_counts = [draw_recipe(rng, "counts", "skip-gram") for _ in range(chapter.by_effort(2, 12, paper=0))]
-from_counts = [with_steps(recipe, rng, len(courses)) for recipe in from_counts]
-architectures = chapter.by_effort(["CBOW"], 4 * ["CBOW"] + 2 * ["skip-gram"], paper=400 * [None])
-in_gensim = [draw_recipe(rng, "gensim", architecture) for architecture in architectures]
-
-# %%
-sample = chapter.by_effort(quick=10_000, standard=60 * len(courses), paper=len(training))
-default = Trial(DEFAULT, seed=chapter.seed)
-trials = [replace(default, recipe=recipe) for recipe in from_counts]
-trials += [
-    Trial(recipe, seed=chapter.seed, rows=sample if sample < len(training) else None) for recipe in in_gensim
-]
-first_round = leaderboard(fit_and_score(trials), validation)
+first_round = fit_and_score([Trial(recipe, seed=chapter.seed) for recipe in recipes])
 
 # %% [markdown]
-# The winner of the heat, and its best CBOW recipe if that is another, then train on all students. They meet the
-# recipes from counts, and a default that has served well on other data. Skip-gram without softmax stays behind,
-# since the counts train that same model.
+# How much does the recipe matter? The paper's Figure 2 answers with the scores of all its models.
 
 # %%
-heat = first_round[first_round.softmax | (first_round.architecture == "CBOW")]
-promoted = [trial.recipe for trial in (heat.trial.iloc[0], heat.trial[heat.architecture == "CBOW"].iloc[0])]
-finalists = chapter.by_effort([DEFAULT, *from_counts], [DEFAULT, *from_counts, *promoted], paper=in_gensim)
-final_round = fit_and_score([replace(default, recipe=recipe) for recipe in finalists])
+ranked = leaderboard(first_round, validation)
+# The paper stops at 50. We go on if most models are past it.
+cut = max(50, int(ranked["rank"].median()) // 25 * 50)
+plt.figure(figsize=(7, 3))
+axes = sns.histplot(x=ranked["rank"].clip(upper=cut), bins=np.linspace(0.5, cut + 0.5, 51), edgecolor="white")
+axes.set(xlabel=f"Median rank on the validation sets (the last bar is {cut} or worse)", ylabel="Models")
+axes.yaxis.get_major_locator().set_params(integer=True)
+chapter.figure(
+    "search",
+    f"The scores of {len(ranked)} recipes on the {LABELS[judge]} validation sets. Lower is better.",
+    "A histogram of the models' median ranks.",
+)
 
 # %% [markdown]
-# Last, the two best recipes try the other treatments. At `paper` effort, all of them do.
-
-# %%
-best = leaderboard(final_round, validation).trial.head(chapter.by_effort(1, 2, paper=len(final_round)))
-treated = [replace(trial, treatment=treatment) for trial in best for treatment in treatments]
-scores = final_round | fit_and_score(treated)
+# The paper also tries three **treatments** of cross-listed courses: collapse *none*, *half* or *all* of the sets
+# into one course each. A collapsed set cannot judge anything, so we compare treatments only when equivalences
+# are the judges. The two best recipes try all three; at `paper` effort, every recipe does.
 
 # %% tags=["approximate"]
+treatments = TREATMENTS if judge == "equivalent" and (sets.kind == "cross_listed").any() else ["none"]
+leaders = ranked.trial.head(chapter.by_effort(1, 2, paper=len(ranked)))
+treated = [replace(trial, treatment=treatment) for trial in leaders for treatment in treatments]
+scores = first_round | fit_and_score(treated)
 board = leaderboard(scores, validation)
 shown = board.drop(columns="trial").rename(
     columns={"treatment": "collapsed", "rank": "median rank", "mrr": "MRR"}
 )
-table(shown.head(8).assign(sample=shown["sample"].map("{:.1e}".format)), "The best models on validation.")
+table(shown.head(6).assign(sample=shown["sample"].map("{:.1e}".format)), "The best models on validation.")
 
 # %% [markdown]
-# How much does the recipe matter? The paper's Figure 2 answers with the scores of all its uncollapsed models.
+# The first row is the **winner**, and from here on "word2vec" means that model. The paper's Table 1 takes the
+# best model for each treatment and each kind of set, and reports its test scores. So that rows can be compared,
+# cross-listed sets count only if no row collapses them.
 
 # %%
-plt.figure(figsize=(7, 3))
-ranked = first_round.assign(model=first_round.architecture + ", " + first_round.trainer).sort_values("model")
-# The paper stops at 50. We go on if most models are past it.
-cut = max(50, int(ranked["rank"].median()) // 25 * 50)
-bins = np.linspace(0.5, cut + 0.5, 51)
-axes = sns.histplot(
-    x=ranked["rank"].clip(upper=cut), hue=ranked.model, multiple="stack", bins=bins, edgecolor="white"
-)
-axes.set(xlabel=f"Median rank on the validation sets (the last bar is {cut} or worse)", ylabel="Models")
-axes.yaxis.get_major_locator().set_params(integer=True)
-sns.move_legend(axes, "lower center", bbox_to_anchor=(0.5, 1), ncols=3, title=None)
-chapter.figure(
-    "search",
-    f"The scores of {len(ranked)} random recipes with no collapsing. Lower is better. gensim's were trained on "
-    f"{min(1, sample / len(training)):.0%} of the students.",
-    "A histogram of the models' median ranks, stacked by architecture and trainer.",
-)
-
-# %% [markdown]
-# With few sets, the top of the board is partly luck, and a new seed would crown another model and redraw the
-# whole map. So we start from the default, and move only for a *clear* gain: one whose 95% interval, from
-# resampling the validation sets, is above zero. First the best uncollapsed model from counts may take over, and
-# then the leader of the whole board. At `paper` effort the leader simply wins.
-
-
-# %%
-def gain(a: Trial, b: Trial, on: pd.Index) -> Estimate:
-    """How much higher a's MRR is than b's on the same sets, with an interval."""
-    return bootstrap(scores[a].mrr[on] - scores[b].mrr[on])
-
-
-chosen = default if default in scores else board.trial[0]
-plain = board.query("trainer == 'counts' and treatment == 'none'")
-for challenger in [*plain.trial.head(1), board.trial[0]]:
-    if gain(challenger, chosen, validation).low > 0:
-        chosen = challenger
-
-# %%
-say(
-    "We choose number {place} on the board: {r.architecture} trained by {r.trainer} in {r.steps} steps, with size "
-    "{r.size}, window {r.window}, {r.negative} noise courses, {softmax} softmax and a threshold of {r.sample:.1e}. "
-    "Collapsed: {treatment}.",
-    place=board.trial.tolist().index(chosen) + 1,
-    r=chosen.recipe,
-    softmax="hierarchical" if chosen.recipe.softmax else "no",
-    treatment=chosen.treatment,
-)
-
-# %% [markdown]
-# ## The test
-#
-# The choice is made, so we can open the test sets. A score means little alone, so three others stand beside
-# it. **Co-enrollment** describes a course by how many students it shares with each other course. **PPMI-SVD**
-# compresses those counts in the classic way. The **shuffled** space deals our vectors to the wrong courses; if
-# it scored well, the score would be broken.
-
-# %%
-space, *reseeded = fit_seeds(chosen, training, sets, seeds=chapter.by_effort(2, 2, paper=5))
-rivals = {
-    "chosen model": space,
-    "co-enrollment": baselines.coenrollment(training),
-    "PPMI-SVD": baselines.ppmi_svd(training),
-    "shuffled": baselines.shuffled(space, chapter.seed),
-}
-tested = {name: score_sets(rival, sets[sets.set.isin(test)]) for name, rival in rivals.items()}
-
-
-# %%
-def summarize(by_set: pd.DataFrame) -> dict[str, str]:
-    return {
-        "median rank": format(bootstrap(by_set["rank"], np.median), ".1f"),
-        "MRR": format(bootstrap(by_set.mrr), ".2f"),
-        "in the nearest 10": format(bootstrap(by_set.recall), ".2f"),
-    }
-
-
-report = pd.DataFrame({name: summarize(by_set) for name, by_set in tested.items()}).T
-table(report, f"Scores on the {len(test)} {LABELS[judge]} test sets, with 95% intervals over sets.")
-
-# %%
-best_rival = max(["co-enrollment", "PPMI-SVD"], key=lambda name: tested[name].mrr.mean())
-edge = bootstrap(tested["chosen model"].mrr - tested[best_rival].mrr)
-say(
-    "Against {rival}, the better baseline, the chosen model's MRR differs by {edge:+.2f}: {verdict}.",
-    rival=best_rival,
-    edge=edge,
-    verdict=edge.verdict("a clear win", "a clear loss", "too close to call"),
-)
-
-# %%
-chapter.finding(
-    "In pairs of {kind} courses kept back as a test, one course is typically number {rank:.0f} among the "
-    "other's {others:,} neighbors. By chance it would be about number {chance:,.0f}.",
-    key="test rank",
-    kind="consecutively taken" if judge == "held_out" else LABELS[judge],
-    rank=tested["chosen model"]["rank"].median(),
-    others=len(courses) - 1,
-    chance=len(courses) / 2,
-)
-
-# %% [markdown]
-# The paper's Table 1 takes, for each treatment and each kind of set, the best model on validation, and reports
-# its test scores. So that rows can be compared, cross-listed sets count only if no row collapses them.
-
-# %%
+winner = board.trial[0]
 intact = sets[(sets.kind != "cross_listed") | (sets.set % 2 == 0) | (len(treatments) == 1)]
-kinds = [kind for kind in LABELS if len(numbers("validation", kind, intact))]
+kinds = [kind for kind in LABELS if len(numbers(intact, kind, "validation"))]
 winners = {}
-
-
-def order(trial: Trial) -> int:
-    return TREATMENTS.index(trial.treatment)
-
-
 for kind in kinds:
-    tops = leaderboard(scores, numbers("validation", kind, intact)).drop_duplicates("treatment")
-    winners |= {(LABELS[kind], trial.treatment): trial for trial in sorted(tops.trial, key=order)}
+    tops = leaderboard(scores, numbers(intact, kind, "validation")).groupby("treatment").trial.first()
+    winners |= {(LABELS[kind], treatment): tops[treatment] for treatment in treatments if treatment in tops}
 
 
 # %% tags=["approximate"]
 def test_ranks(trial: Trial) -> dict[str, float]:
     by_set = scores[trial]["rank"]
-    return {f"{LABELS[kind]} test": by_set.reindex(numbers("test", kind, intact)).median() for kind in kinds}
+    return {f"{LABELS[kind]} test": by_set.reindex(numbers(intact, kind, "test")).median() for kind in kinds}
 
 
 rows = {key: {"architecture": t.recipe.architecture} | test_ranks(t) for key, t in winners.items()}
@@ -408,52 +321,348 @@ table_1 = pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows, names=["ch
 table(table_1.reset_index(), "Median rank on the test sets of the best model in each cell.", digits=1)
 
 # %% [markdown]
-# The paper concluded that skip-gram beats CBOW and that collapsing does not help. We can put an interval on
-# both, by comparing the best of each kind on the same test sets.
-
-# %% tags=["approximate"]
-claims = {
-    "skipgram_gain": ("Skip-gram over CBOW", board.architecture == "skip-gram"),
-    "treatment_gain": ("No collapsing over collapsing", board.treatment == "none"),
-}
-for name, (words, side) in claims.items():
-    if side.nunique() == 2:
-        estimate = gain(board.trial[side].iloc[0], board.trial[~side].iloc[0], test)
-        chapter.record(name, estimate)
-        say("{words}: {estimate:+.2f} in MRR.", words=words, estimate=estimate)
-    else:
-        say("{words}: not compared in this run.", words=words)
-
-# %% [markdown]
-# Finally, would another seed give another map? `fit_seeds` trained the chosen recipe more than once, so we can
-# count the courses that keep their nearest neighbor. Training from counts draws no random numbers and should keep
-# them all. gensim's shuffles and noise are random, and the first exercise measures what that costs.
+# ## Two claims, one change at a time
+#
+# The paper concluded that collapsing does not help, and that skip-gram beats CBOW. It is tempting to check by
+# setting the best of one kind against the best of the other. But the kind that had more tries would win by
+# luck, and two winners differ in many things at once. A fair test is **matched**: take a recipe, change the one
+# thing, and subtract the scores set by set.
+#
+# That gives a table of differences, with a row per set and a column per recipe. Another study would have other
+# sets *and* other recipes, so the interval resamples both.
 
 
 # %%
-def kept_neighbors(a: Space, b: Space) -> float:
-    return np.mean(a.neighbors(1)[0] == b.neighbors(1)[0])
+def matched_gain(ours: list[pd.Series], theirs: list[pd.Series], seed: int = 0) -> Estimate:
+    """The mean difference between pairs of models, each given as its score per set."""
+    gains = np.column_stack([a - b for a, b in zip(ours, theirs, strict=True)])
+    rng = np.random.default_rng(seed)
+    means = [gains[np.ix_(*(rng.integers(n, size=n) for n in gains.shape))].mean() for _ in range(1000)]
+    return Estimate(gains.mean(), *np.percentile(means, [2.5, 97.5]))
 
 
-mrrs = [score_sets(each, sets[sets.set.isin(validation)]).mrr.mean() for each in (space, *reseeded)]
+# %% [markdown]
+# The recipes that tried every treatment were picked for their uncollapsed validation scores, so only the test
+# sets can compare the treatments fairly.
+
+# %% tags=["approximate"]
+if len(treatments) > 1:
+    kept_apart = [scores[trial].mrr[test] for trial in leaders]
+    collapsed = [scores[replace(trial, treatment="all")].mrr[test] for trial in leaders]
+    treatment_gain = matched_gain(kept_apart, collapsed, chapter.seed)
+    chapter.record("treatment_gain", treatment_gain)
+    say(
+        "On {n} sets and {recipes} recipes, not collapsing changes MRR by {gain:+.2f}: {verdict}.",
+        n=len(test),
+        recipes=len(leaders),
+        gain=treatment_gain,
+        verdict=treatment_gain.verdict("it helps", "it hurts", "undecided"),
+    )
+else:
+    say("Treatments are not compared here, for want of both equivalent and cross-listed sets.")
+
+# %% [markdown]
+# For the architectures, gensim trains the paper's recipe and a few random ones both ways. Nothing was chosen
+# here, so the validation and test sets can all be used. gensim is slow, so below `thorough` effort it gets a
+# small budget of enrollments. A sample shows the method but settles nothing, since the two architectures need
+# not suffer alike from a lack of data.
+
+# %%
+budget = chapter.by_effort(quick=10_000, standard=30_000, thorough=len(training))
+sample = budget if budget < len(training) else None
+matched = [PAPER, *in_gensim][: chapter.by_effort(quick=1, standard=2, thorough=5)]
+sides = {
+    name: [Trial(replace(recipe, architecture=name), seed=chapter.seed, rows=sample) for recipe in matched]
+    for name in ("skip-gram", "CBOW")
+}
+both_ways = fit_and_score(sides["skip-gram"] + sides["CBOW"])
+
+# %% tags=["approximate"]
+by_side = [[both_ways[trial].mrr[validation.union(test)] for trial in side] for side in sides.values()]
+skipgram_gain = matched_gain(*by_side, chapter.seed)
+if not sample:
+    chapter.record("skipgram_gain", skipgram_gain)
 say(
-    "Over {n} seeds, validation MRR runs from {low:.2f} to {high:.2f}, and {kept:.0%} of nearest neighbors stay.",
-    n=len(mrrs),
-    low=min(mrrs),
-    high=max(mrrs),
-    kept=np.mean([kept_neighbors(space, other) for other in reseeded]),
+    "With matched recipes ({n}), trained on {share:.0%} of the students, skip-gram's MRR minus CBOW's is "
+    "{gain:+.2f}.",
+    n=len(matched),
+    share=min(1, budget / len(training)),
+    gain=skipgram_gain,
 )
 
 # %% [markdown]
-# ## Keeping the vectors
+# ## More than one view
 #
-# If students were held out, we train once more on everyone. Then we save the space for the other chapters, and
-# export it for TensorBoard's projector (`vectors.tsv` with `metadata.tsv`) and for gensim (`vectors.kv`).
+# The winner is best at what its judges asked. But twins pose an odd question. They keep the same company and
+# yet share no students, so a model that finds them has learned to overlook who takes what together. For a map
+# we want the opposite: Statistics I **belongs with** Statistics II, although it **can replace** only another
+# first course in statistics.
+#
+# There is also more in the table than word2vec reads. So we describe each course in several ways. Each **view**
+# is a vector made from one table of counts:
+#
+# | View | Two courses are near if |
+# |---|---|
+# | skip-gram | they keep the same company |
+# | students | the same people take them |
+# | order | the same courses come before them, alongside them and after them, counted apart |
+# | stage | students take them at the same point in their studies |
+# | majors | their students have the same majors |
+# | instructors | the same people teach them |
+#
+# Learning from more than courses follows the multi-factor course2vec of Pardos and Jiang (2020). They add a
+# vector for each factor inside the network, where we keep the views apart, so that we can weigh them afterwards.
+# In the tiny college, two views disagree about what is nearest to Physics A.
 
 # %%
-final = train(enrollments, chosen.recipe, chapter.seed) if judge == "held_out" else space
-for name, value in {"space": final, "recipe": asdict(chosen.recipe), "sets": stated}.items():
+tiny_views = learn_views(tiny)
+cosines = {name: tiny_views[name].nearest("Physics A", 5) for name in ("skip-gram", "students")}
+table(pd.DataFrame(cosines).sort_index(), "Cosines with Physics A in two views.", digits=1)
+
+# %% [markdown]
+# Skip-gram names the substitute, and the students name the companion. A **blend** puts the views side by side,
+# each with a weight, so that its cosine is the weighted mean of theirs. It then keeps the main axes, up to 256.
+#
+# The default weights for "belongs with" were chosen on public data. They may not suit every institution: a
+# column of majors can be stale, or too coarse. So the default meets challengers, each of which leaves out one
+# view or gives it four times the weight.
+
+# %%
+views = learn_views(training)
+default = {name: weight for name, weight in BELONGS_WITH.items() if name in views}
+blends = {"default": default}
+for name, weight in default.items():
+    blends[f"without {name}"] = default | {name: 0}
+    blends[f"more {name}"] = default | {name: 4 * weight}
+table(
+    pd.Series(default, name="weight").to_frame().T, "The default weights of the views that this data has.", 0
+)
+
+# %% [markdown]
+# ## Several judges
+#
+# One judge alone would pull the space its own way, so we ask up to three. The **twins** and the **held-out
+# students** give an MRR, as before. The **subjects** ask what share of a course's three nearest are from its own
+# subject. They see only a third of the courses, the **judging courses**, which leaves the rest for chapter 05's
+# test.
+
+# %%
+family = families(courses, stated)
+judging = courses.index[(np.random.default_rng(0).permutation(family.max() + 1) % 3 == 0)[family]]
+filed = courses.subject[judging].loc[lambda subject: subject != ""]
+
+
+def same_subject(space: Space, subjects: pd.Series) -> pd.Series:
+    """For each of some courses, the share of its three nearest among them that have its subject."""
+    near = Space(subjects.index, space.vectors[space.rows(subjects.index)]).neighbors(3)[0]
+    codes = pd.factorize(subjects)[0]
+    return pd.Series((codes[near] == codes[:, None]).mean(axis=1))
+
+
+# %%
+def marks_of(space: Space, sets: pd.DataFrame, subjects: pd.Series) -> pd.Series:
+    """A mark from each stated set, held-out pair and judging course."""
+    mrr = score_sets(space, sets).mrr
+    marks = {"twins": mrr[mrr.index >= 0], "students": mrr[mrr.index < 0]}
+    if subjects.nunique() > 1:
+        marks["subjects"] = same_subject(space, subjects)
+    return pd.concat(marks, names=["judge", "number"])
+
+
+marks = pd.DataFrame({name: marks_of(blend(views, each), sets, filed) for name, each in blends.items()})
+
+
+def known(marks: pd.DataFrame, hidden: pd.Series) -> pd.DataFrame:
+    """The marks without those of some sets, and without any judge that has too few left."""
+    who, number = (marks.index.get_level_values(level) for level in ("judge", "number"))
+    left = marks[(who == "subjects") | ~number.isin(hidden)]
+    return left.groupby("judge").filter(lambda rows: len(rows) >= JUDGES)
+
+
+# %% tags=["approximate"]
+visible = known(marks, sets.set[sets.split == "test"])
+table(visible.groupby("judge").mean().T, "Each blend's mean mark from each judge, on validation.")
+
+# %% [markdown]
+# The judges seldom agree, and small differences are luck. So a challenger must earn its place: one judge must
+# find it *clearly* better than the default, by two standard errors, and none clearly worse. If several pass,
+# the largest total gain wins.
+
+
+# %%
+def choose(marks: pd.DataFrame) -> str:
+    """The name of the column that replaces the default, or else the default."""
+    gains = marks.sub(marks["default"], axis=0).groupby("judge")
+    mean, margin = gains.mean(), 2 * gains.sem()
+    earned = (mean > margin).any() & ~(mean < -margin).any() & (mean.sum() > 0)
+    return mean.sum()[earned].idxmax() if earned.any() else "default"
+
+
+chosen = choose(visible)
+say("The judges choose the blend **{name}**.", name=chosen)
+
+# %% [markdown]
+# ## The test
+#
+# The choices are made, so we can open the test. A score means little alone, so beside ours stand the simple
+# things that a sceptic would try. **Co-enrollment** describes a course by how many students it shares with each
+# course, itself included. **PPMI-SVD** compresses those counts in the classic way. The **mix of majors** counts
+# its students by major. The **shuffled** space deals our vectors to the wrong courses; if it scored well, the
+# score would be broken.
+
+# %%
+blended = blend(views, blends[chosen])
+simple = {name: score_sets(space, sets) for name, space in baselines.simple_spaces(training).items()}
+tested = {"blend": score_sets(blended, sets), "word2vec": scores[winner], **simple}
+tested["shuffled"] = score_sets(baselines.shuffled(blended, chapter.seed), sets)
+
+
+def compare(by_method: dict[str, pd.DataFrame], seed: int) -> tuple[pd.DataFrame, str]:
+    """Estimates for each method from its scores per set, and the name of the best baseline."""
+    rival = max(simple, key=lambda name: by_method[name].mrr.mean())
+    estimates = {
+        name: {
+            "median rank": bootstrap(by_set["rank"], np.median, seed),
+            "MRR": bootstrap(by_set.mrr, seed=seed),
+            "gain": bootstrap(by_set.mrr - by_method[rival].mrr, seed=seed),
+        }
+        for name, by_set in by_method.items()
+    }
+    return pd.DataFrame(estimates).T, rival
+
+
+def show(estimates: pd.DataFrame, rival: str, caption: str) -> None:
+    ranks = estimates["median rank"].map("{:.1f}".format)
+    table(estimates.assign(**{"median rank": ranks}).rename(columns={"gain": f"gain over {rival}"}), caption)
+
+
+# %% [markdown]
+# First, "belongs with": how near are two courses that a test student took one after the other? The last column
+# is a *paired* difference, taken student by student, which is more exact than comparing two intervals.
+
+# %% tags=["approximate"]
+pairs_tested = {name: by_set.loc[numbers(sets, "held_out", "test")] for name, by_set in tested.items()}
+for_students, student_rival = compare(pairs_tested, chapter.seed)
+show(for_students, student_rival, "Held-out test pairs, with 95% intervals over students.")
+
+# %% [markdown]
+# The book goes on with the blend, except at `paper` effort, where the paper's rule stands and word2vec is the
+# book's space. If that space cannot even beat the shuffled one, later chapters must recommend nothing from it.
+
+# %% tags=["approximate"]
+ours = chapter.by_effort("blend", "blend", paper="word2vec")
+informative = clear_gain(pairs_tested[ours].mrr - pairs_tested["shuffled"].mrr, chapter.seed)
+if informative:
+    chapter.finding(
+        "Take two courses of a student whom the vectors have not seen. One is among the other's ten nearest "
+        "{ours:.0%} of the time, against {plain:.0%} by {rival}, the best simple method: {verdict}.",
+        key="test",
+        ours=pairs_tested[ours].recall.mean(),
+        plain=pairs_tested[student_rival].recall.mean(),
+        rival=student_rival,
+        verdict=bootstrap(pairs_tested[ours].recall - pairs_tested[student_rival].recall).verdict(
+            "a clear gain", "a clear loss", "no clear difference"
+        ),
+    )
+
+# %%
+if not informative:
+    chapter.finding(
+        "**The vectors fail their test here.** On students whom they have not seen, they do not clearly beat "
+        "chance. There may be too few students. Read nothing into the map.",
+        key="test",
+    )
+
+# %%
+for name, column in {"student_mrr": "MRR", "student_gain": "gain"}.items():
+    chapter.record(name, for_students.at[ours, column])
+chapter.record("student_baseline", for_students.at[student_rival, "MRR"])
+chapter.record("word2vec_gain", for_students.at["word2vec", "gain"])
+chapter.record("test_rank", bootstrap(scores[winner]["rank"][test], np.median, chapter.seed))
+chapter.record("test_mrr", bootstrap(scores[winner].mrr[test], seed=chapter.seed))
+chapter.record("trainer", winner.recipe.trainer)
+chapter.record("judged_by", judge)
+
+# %% [markdown]
+# ## The test on twins
+
+# %%
+twins = equivalences(sets[sets.kind != "held_out"])
+chapter.needs(twins.set.nunique() >= WITNESSES, f"It needs {WITNESSES} equivalent or cross-listed sets.")
+
+# %% [markdown]
+# Twins are scarce, and a fifth of a few dozen would settle nothing. So we **cross-validate**. The sets lie in
+# five folds, of which the test sets are one. For each fold we make both choices again without it, and score the
+# chosen models on it. Every set then counts once, and none has helped to choose the model that it scores.
+
+
+# %%
+def unseen(fold: int) -> dict[str, pd.DataFrame]:
+    """The scores on one fold of twins, of the blend and the word2vec model chosen without it."""
+    aside = (sets.fold == fold) | ((sets.kind == "held_out") & (sets.split == "test"))
+    leader = leaderboard(scores, pd.Index(sets.set[~aside & (sets.kind == judge)].unique())).trial[0]
+    best_blend = blend(views, blends[choose(known(marks, sets.set[aside]))])
+    by_blend = score_sets(best_blend, twins[twins.fold == fold])
+    return {"blend": by_blend, "word2vec": scores[leader].loc[by_blend.index]}
+
+
+# %% tags=["approximate"]
+folds = [unseen(fold) for fold in twins.fold.unique()]
+twins_tested = {name: by_set.reindex(twins.set.unique()) for name, by_set in tested.items()}
+twins_tested |= {name: pd.concat(fold[name] for fold in folds) for name in ("blend", "word2vec")}
+for_twins, twin_rival = compare(twins_tested, chapter.seed)
+show(for_twins, twin_rival, f"All {twins.set.nunique()} {LABELS[twins.kind.iloc[0]]} sets, cross-validated.")
+
+# %% tags=["approximate"]
+for name, column in {"twin_rank": "median rank", "twin_mrr": "MRR", "twin_gain": "gain"}.items():
+    chapter.record(name, for_twins.at[ours, column])
+chapter.record("twin_baseline", for_twins.at[twin_rival, "MRR"])
+chapter.record("baseline_gain", for_twins.at["word2vec", "gain"])
+verdicts = for_twins.gain.map(lambda gain: gain.verdict("wins", "loses", "is too close to call"))
+say(
+    "Against {rival}, the best baseline, the blend {blend} and word2vec {word2vec}.",
+    rival=twin_rival,
+    **verdicts[["blend", "word2vec"]],
+)
+
+# %% [markdown]
+# Where twins are true substitutes, expect no cosine to find them reliably: a course's companions crowd in ahead
+# of them. Chapter 09 gives "can replace" a score of its own. It starts from a second blend, the space of
+# **roles**, which leaves out the view of shared students.
+
+# %% [markdown]
+# ## Keeping the vectors
+
+# %%
+chapter.resume()
+
+# %% [markdown]
+# We train once more on everyone, and save four spaces: the book's, the roles, and two that know nothing but
+# courses and terms, with which later chapters repeat the paper's experiments. No view draws on the seed, so the
+# same enrollments always give the same blend.
+
+# %%
+all_views = learn_views(enrollments)
+weights: Blend = {name: weight for name, weight in blends[chosen].items() if weight}
+plain = {name: weight for name, weight in weights.items() if name not in ATTRIBUTE_VIEWS}
+spaces = {
+    "blend": blend(all_views, weights),
+    "courses only": blend(all_views, plain),
+    "roles": blend(all_views, CAN_REPLACE),
+    "word2vec": fit_trial(winner, enrollments, sets),
+}
+final = spaces[ours]
+
+# %%
+kept = {name: spaces[name] for name in ("courses only", "roles", "word2vec")}
+kept |= {"space": final, "views": list(weights) if ours == "blend" else [], "informative": informative}
+kept |= {"recipe": asdict(winner.recipe), "sets": stated, "judging courses": list(judging)}
+for name, value in kept.items():
     chapter.save(name, value)
+
+# %% [markdown]
+# The book's space is also exported for TensorBoard's projector (`vectors.tsv` with `metadata.tsv`) and for
+# gensim (`vectors.kv`).
 
 # %%
 metadata = courses.drop(columns=["description", "students"]).reset_index().replace(r"\s+", " ", regex=True)
@@ -462,16 +671,9 @@ chapter.write("vectors.tsv", pd.DataFrame(final.vectors).to_csv(sep="\t", header
 chapter.write("vectors.kv", to_gensim(final))
 chapter.export("search", board.drop(columns="trial"))
 
-# %%
-median_rank, mrr = bootstrap(tested["chosen model"]["rank"], np.median), bootstrap(tested["chosen model"].mrr)
-for name, estimate in {"test_rank": median_rank, "test_mrr": mrr, "baseline_gain": edge}.items():
-    chapter.record(name, estimate)
-chapter.record("trainer", chosen.recipe.trainer)
-chapter.record("judged_by", judge)
-
 # %% [markdown]
-# Here is what the vectors say about one course: the first named in the settings' examples, or else the one of
-# median size.
+# Here is what it says about one course: the first named in the settings' examples, or else the one of median
+# size.
 
 # %%
 by_size = courses.students.sort_values(kind="stable").index
@@ -482,14 +684,13 @@ table(nearest, f"The nearest courses to {example}, {courses.title[example]}.")
 # %% [markdown]
 # ## Summary
 #
-# Skip-gram puts courses near each other when they keep the same company. Its loss depends on the data only
-# through a table of counts, so it can be trained at a cost that does not grow with the number of students.
-#
-# We scored spaces by the rank of known twins, chose on validation sets, and reported on test sets once, beside
-# baselines and with intervals. With few sets the intervals are wide, and many recipes are as good as the winner.
-#
-# The winner is best at what its judges asked. Equivalences reward a space that finds substitutes, which need not
-# be the best at sorting subjects or solving analogies. So the next chapters keep the baselines in view.
+# - Skip-gram puts courses near each other when they keep the same company. Its loss depends on the data only
+#   through a table of counts, so it can be trained at a cost that does not grow with the number of students.
+# - Choose on validation and test once, or cross-validate where evidence is scarce. Put the strongest simple
+#   method beside every score.
+# - To test a claim, change one thing and keep the rest matched.
+# - A model is best at what its judge asked. "Belongs with" and "can replace" are two questions, so the book's
+#   space is a blend of views that several judges have accepted.
 #
 # ## Exercises
 #
@@ -499,7 +700,8 @@ table(nearest, f"The nearest courses to {example}, {courses.title[example]}.")
 # %% tags=["solution", "approximate"]
 few = enrollments[enrollments.course.isin(courses.students.nlargest(100).index)].head(10_000)
 few = few.assign(course=lambda rows: rows.course.cat.remove_unused_categories())
-print(f"{kept_neighbors(train(few, PAPER, seed=0), train(few, PAPER, seed=1)):.0%}")
+once, again = (train(few, PAPER, seed).neighbors(1)[0] for seed in (0, 1))
+print(f"{np.mean(once == again):.0%}")
 
 # %% [markdown]
 # **Exercise 2.** One student takes two courses in one term and a third in the next. With a window of 1, how
@@ -519,7 +721,7 @@ table(pd.DataFrame(adjacent, one.course.cat.categories, one.course.cat.categorie
 
 # %% tags=["solution"]
 first = sets[sets.set == validation[0]]
-print(set_score(space, first.course.tolist()), score_sets(space, first)["rank"].item())
+print(set_score(final, first.course.tolist()), score_sets(final, first)["rank"].item())
 
 # %% [markdown] tags=["solution"]
 # When cosines tie. `score_sets` counts ties against the model, so that a space which gives every course the

@@ -19,7 +19,8 @@
 # - how to solve an analogy by adding and subtracting vectors,
 # - how a few stated pairs become hundreds of test questions, and why that does not make hundreds of
 #   independent tests,
-# - how much of a good score is earned by the arithmetic, and how much by mere nearness.
+# - how much of a good score is earned by the arithmetic, and how much by mere nearness,
+# - what in students' behavior makes an analogy work.
 
 # %% tags=["parameters"]
 institution = "campus"
@@ -35,10 +36,17 @@ import pandas as pd
 
 from courseatlas.chapter import open_chapter
 from courseatlas.courses.analogies import MOST_PAIRS, TERMS, choose_pairs, make_equations, over_pairs, solve
-from courseatlas.courses.baselines import coenrollment, ppmi_svd, shuffled
+from courseatlas.courses.baselines import shuffled, simple_spaces
+from courseatlas.courses.embedding import train
+from courseatlas.courses.sequences import numbered
 from courseatlas.courses.space import Space, unit
+from courseatlas.inputs.cleaning import clean
+from courseatlas.inputs.settings import Rules
+from courseatlas.inputs.simulator import campus_catalog, simulate
+from courseatlas.intervals import Estimate
 from courseatlas.publishing.maps import draw_map, write_labels
 from courseatlas.publishing.show import PALETTE, say, table
+from courseatlas.thresholds import WITNESSES
 
 chapter = open_chapter(3, institution, out, effort)
 
@@ -150,6 +158,59 @@ scores["the paper's accuracy"] = pd.Series(published)
 table(scores, "Analogies by kind, with 95% intervals, beside the paper's results at Berkeley.", digits=1)
 
 # %% [markdown]
+# ## What does the offset add?
+#
+# The two courses of a pair are often neighbors anyway, and then any small offset lands on the right answer.
+# So we put the same equations to nearest to C, to the same arithmetic in chapter 02's other spaces,
+# and to a **shuffled null**, which deals the vectors out to the courses at random and must fail.
+
+# %%
+chapter.needs(len(equations), "It needs the equations above.")
+
+# %%
+others = {"word2vec": chapter.load(2, "word2vec")} | simple_spaces(chapter.load(1, "enrollments"))
+others["shuffled"] = shuffled(space, chapter.seed)
+by_method = pd.DataFrame({"offset": equations["rank"], "nearest to C": solve(space, equations, offset=0)})
+solved = by_method.assign(**{name: solve(other, equations) for name, other in others.items()}) == 1
+
+# %%
+overall = {method: over_pairs(equations, solved[method], chapter.seed) for method in solved}
+accuracy = solved.groupby(equations.kind, sort=False).mean().T.map("{:.0%}".format)
+accuracy["all equations"] = [f"{estimate:.0%}" for estimate in overall.values()]
+table(accuracy, "Accuracy of the book's space (first two rows), and of the offset in other spaces.")
+
+# %% [markdown]
+# Because both methods answer the same equations, we can take their difference equation by equation. That
+# *paired* interval is the fair test of the offset. If it includes zero, we have not shown that the arithmetic
+# helps at all.
+
+# %%
+gain = over_pairs(equations, solved.offset.astype(int) - solved["nearest to C"], chapter.seed)
+chapter.record("analogy_accuracy", overall["offset"])
+chapter.record("analogy_gain", gain)
+chapter.record("word2vec_analogy_accuracy", overall["word2vec"])
+earned = gain.low > 0 and len(pairs) >= WITNESSES
+say("The offset changes accuracy by {gain:+.1%}.", gain=gain)
+
+# %%
+chapter.finding(
+    "Shown one course with its sequel or variant, and asked for the same of another course, the vectors are "
+    "right {ours:.0%} of the time. Just naming the nearest course is right {plain:.0%} of the time. {verdict}",
+    key="analogies",
+    ours=overall["offset"].value,
+    plain=overall["nearest to C"].value,
+    verdict="The gain is clear." if earned else "That is no clear gain, so analogies fail here.",
+)
+
+# %% [markdown]
+# ## Seeing the offsets
+
+# %%
+chapter.needs(
+    len(equations) and earned, "Examples would mislead unless the offset has passed the test above."
+)
+
+# %% [markdown]
 # The paper's Table 2 shows examples. To avoid picking only the pretty ones, we take each kind's best
 # equation, its median and its worst, and show what the vectors answered.
 
@@ -174,57 +235,9 @@ shown[[*TERMS, "answer"]] = shown[[*TERMS, "answer"]].map(named.get)
 table(shown[["kind", *TERMS, "answer", "rank"]], "Best, median and worst: a is to b as c is to what?")
 
 # %% [markdown]
-# ## What does the offset add?
-#
-# The two courses of a pair are often neighbors anyway, and then any small offset lands on the right answer.
-# So we put the same equations to nearest to C, to the same arithmetic in two simpler spaces from chapter 02,
-# and to a **shuffled null**, which deals the vectors out to the courses at random and must fail.
-
-# %%
-chapter.needs(len(equations), "It needs the equations above.")
-
-# %%
-enrollments = chapter.load(1, "enrollments")
-others = {"co-enrollment": coenrollment(enrollments), "PPMI-SVD": ppmi_svd(enrollments)}
-others["shuffled"] = shuffled(space, chapter.seed)
-by_method = pd.DataFrame({"offset": equations["rank"], "nearest to C": solve(space, equations, offset=0)})
-solved = by_method.assign(**{name: solve(other, equations) for name, other in others.items()}) == 1
-
-# %%
-overall = {method: over_pairs(equations, solved[method], chapter.seed) for method in solved}
-accuracy = solved.groupby(equations.kind, sort=False).mean().T.map("{:.0%}".format)
-accuracy["all equations"] = [f"{estimate:.0%}" for estimate in overall.values()]
-table(accuracy, "Accuracy of the chosen vectors (first two rows) and of the baselines.")
-
-# %% [markdown]
-# Because both methods answer the same equations, we can take their difference equation by equation. That
-# *paired* interval is the fair test of the offset. If it includes zero, we have not shown that the arithmetic
-# helps at all.
-
-# %%
-gain = over_pairs(equations, solved.offset.astype(int) - solved["nearest to C"], chapter.seed)
-chapter.record("analogy_accuracy", overall["offset"])
-chapter.record("analogy_gain", gain)
-say("The offset changes accuracy by {gain:+.1%}.", gain=gain)
-
-# %%
-chapter.finding(
-    "Shown one course with its sequel or variant, and asked for the same of another course, the vectors are "
-    "right {ours:.0%} of the time. Just naming the nearest course is right {plain:.0%} of the time.",
-    key="analogies",
-    ours=overall["offset"].value,
-    plain=overall["nearest to C"].value,
-)
-
-# %% [markdown]
-# ## Seeing the offsets
-#
 # If a relation is one step, its pairs should look like parallel arrows. To draw them we need two dimensions,
 # and principal component analysis (PCA) finds the two that keep most of the offsets' length. Unlike the map of
 # chapter 05 it is linear, so arrows that are parallel stay parallel.
-
-# %%
-chapter.needs(len(equations), "It needs the equations above.")
 
 
 # %%
@@ -280,12 +293,55 @@ chapter.figure(
 # length that it keeps. Exercise 3 measures all the offsets in the full space.
 
 # %% [markdown]
+# ## What makes an analogy work?
+
+# %%
+chapter.needs(
+    chapter.settings.simulated, "It is an experiment on the simulator, in the example campus's book."
+)
+
+# %% [markdown]
+# The paper leaves open what in students' behavior yields these regularities. With a simulator we can find out,
+# because we can change the behavior. On the example campus, some students have a **trait**: they take the honors
+# version of almost everything, or the online version. So two honors courses share students, even in unrelated
+# subjects, and that common part is the offset.
+#
+# Let us take the traits away. Honors and online courses stay just as popular, but each student picks them at
+# random, course by course.
+
+
+# %%
+def offset_gains(traits: bool, seed: int) -> dict[str, Estimate]:
+    """For each kind of pair on a new simulated campus, skip-gram's gain over nearest to C."""
+    catalog, stated = campus_catalog()
+    rows = simulate(catalog, stated, seed=seed, traits=traits)
+    vectors = train(numbered(clean(rows, catalog, Rules())[0]))
+    known = stated[stated.course_a.isin(vectors.courses) & stated.course_b.isin(vectors.courses)]
+    asked = make_equations(choose_pairs(known[known.kind != "topical"], seed=seed))
+    gains = pd.Series((solve(vectors, asked) == 1).astype(int) - (solve(vectors, asked, offset=0) == 1))
+    return {kind: over_pairs(some, gains[some.index], seed) for kind, some in asked.groupby("kind")}
+
+
+# %% tags=["approximate"]
+campuses = {"with traits": offset_gains(True, chapter.seed), "without": offset_gains(False, chapter.seed)}
+table(pd.DataFrame(campuses).map("{:+.0%}".format), "What the offset adds to accuracy, on two campuses.")
+
+# %% [markdown]
+# Compare the two columns for honors and online. Those courses are still the versions of their plain ones, yet
+# without the traits the offset adds nothing. So the vectors never learn what "honors" *means*. They learn that
+# one kind of student takes such courses in many subjects, and where there is no such kind, there is no offset.
+#
+# This is also a warning about our own scores. We planted those traits, so a good score on the campus shows that
+# the method finds what is there. It cannot show that real students behave this way.
+
+# %% [markdown]
 # ## Summary
 #
 # - An analogy is solved by the course nearest to $b - a + c$, leaving out the three given courses.
 # - A few pairs make many equations, but the evidence is only as large as the number of pairs.
 # - Related courses tend to be neighbors, so an accuracy, such as the paper's 40% overall, means little
 #   without nearest to C beside it.
+# - An offset exists only where some lasting difference between students goes with the relation.
 
 # %% [markdown]
 # ## Exercises

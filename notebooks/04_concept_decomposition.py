@@ -31,9 +31,9 @@ import numpy as np
 import pandas as pd
 
 from courseatlas.chapter import open_chapter
-from courseatlas.courses.baselines import shuffled
 from courseatlas.courses.space import Space, unit
 from courseatlas.courses.subjects import centroids, examples
+from courseatlas.intervals import bootstrap, clear_gain
 from courseatlas.publishing.maps import write_labels
 from courseatlas.publishing.show import GREY, PALETTE, say, table
 
@@ -207,64 +207,87 @@ say(
 )
 
 # %% [markdown]
-# Here is the counterpart of the paper's Table 3. Among the pairs of the 40 largest subjects we put the new
-# answers first, then the closest, and show each answer once.
-
-# %%
-large = recipes[recipes[["first", "second"]].isin(list(subjects.courses[:40])).all(axis=1)]
-best = large.sort_values(["new", "cosine"], ascending=False).drop_duplicates("nearest").head(10)
-table(best.reset_index(drop=True), "Subject + subject, and the other subject nearest to the sum.")
-
-# %% [markdown]
 # ## Should we believe the sums?
 #
-# Some subject is always nearest, and a willing reader can explain any answer. No registrar keeps a list of
-# true sums to score them against, but we can ask whether they repeat. We split each subject's courses at
-# random into two halves, work out all the sums from each half, and count how often the halves agree.
+# Some subject is always nearest, and a willing reader can explain any answer. So a sum must beat a baseline
+# before we show it. If "A + B" is a good description of C, it should be nearer to C than C's nearest single
+# subject is. We call the difference in cosine the sum's **margin**.
 
 # %%
-chapter.needs(
-    len(centroids(space, courses.subject, 6).courses) >= 5, "It needs five subjects of six courses."
-)
+splittable = courses.subject[courses.groupby("subject").subject.transform("size") >= 6].loc[lambda s: s != ""]
+chapter.needs(splittable.nunique() >= 5, "It needs five subjects of six courses.")
 
 
 # %%
-def agreement(space: Space, seed: int) -> float:
-    """The share of pairs for which two random halves of the courses give the same sum."""
-    splittable = courses.subject[courses.groupby("subject").subject.transform("size") >= 6]
-    half = splittable.sample(frac=1, random_state=seed).groupby(splittable).cumcount() % 2
-    one, other = (centroids(space, splittable[half == side]) for side in (0, 1))
-    aligned = Space(one.courses, other.vectors[other.rows(one.courses)])
-    return (sums(one).nearest == sums(aligned).nearest).mean()
+def best_sums(subjects: Space) -> pd.DataFrame:
+    """For each subject that some sum lands on: the closest such sum, and the nearest subject alone."""
+    closest = sums(subjects).sort_values("cosine", ascending=False, kind="stable").drop_duplicates("nearest")
+    alone = subjects.courses[subjects.neighbors(1)[0][:, 0]]
+    return closest.assign(alone=alone[subjects.rows(closest.nearest)]).set_index("nearest")
+
+
+def margins(described: pd.DataFrame, subjects: Space) -> pd.Series:
+    """How much nearer each subject is to its sum than to its nearest subject alone."""
+    a, b, alone = (subjects.unit[subjects.rows(described[part])] for part in ("first", "second", "alone"))
+    target = subjects.unit[subjects.rows(described.index)]
+    return pd.Series((target * (unit(a + b) - alone)).sum(axis=1), described.index)
 
 
 # %% [markdown]
-# One split is one throw of the dice, so we make five. Beside them stands the shuffled null, in which
-# subjects are random heaps of courses and the halves agree only by chance. Chance can be high: a large heap
-# lies near the center of the space, and so is nearest to almost any sum.
+# There are many more pairs than single subjects, so the best pair would win by luck alone. To be fair, we split
+# each subject's courses at random into two halves. One half picks the sums and the single subjects, and the other
+# measures the margins. One split is one throw of the dice, so we average five.
+
 
 # %%
-spaces = {"chosen vectors": space, "shuffled": shuffled(space, chapter.seed)}
-seeds = range(chapter.seed, chapter.seed + 5)
-repeats = pd.DataFrame({name: [agreement(one, seed) for seed in seeds] for name, one in spaces.items()})
-table(repeats.agg(["median", "min", "max"]).T, "Share of sums on which two halves agree, over five splits.")
+def fair_margins(space: Space, filed: pd.Series, seed: int) -> pd.Series:
+    """The margins in one random half of the courses, of the sums that the other half picks."""
+    half = filed.sample(frac=1, random_state=seed).groupby(filed).cumcount() % 2
+    picking, measuring = (centroids(space, filed[half == side]) for side in (0, 1))
+    return margins(best_sums(picking), measuring)
+
+
+splits = pd.DataFrame({n: fair_margins(space, splittable, chapter.seed + n) for n in range(5)})
+margin = bootstrap(splits.mean(axis=1), seed=chapter.seed)
+trusted = chapter.load(2, "informative") and clear_gain(splits.mean(axis=1), chapter.seed)
+chapter.record("sum_gain", margin)
 
 # %%
-chapter.finding(
-    "The subject most like {first} and {second} together is {nearest}. Such blends are {worth}: worked out "
-    "twice from different courses, they agree {ours:.0%} of the time, against {null:.0%} by chance.",
-    key="sums",
-    worth="hints"
-    if repeats["chosen vectors"].median() > repeats.shuffled.max()
-    else "not to be trusted here",
-    **best.iloc[0][["first", "second", "nearest"]],
-    ours=repeats["chosen vectors"].median(),
-    null=repeats.shuffled.median(),
+say(
+    "Over {n} subjects, the mean margin is {margin:+.3f}. {verdict}",
+    n=len(splits),
+    margin=margin,
+    verdict="Sums beat single subjects." if trusted else "That is no clear gain, so sums fail here.",
 )
 
 # %% [markdown]
-# Half a subject gives a noisier centroid than a whole one, so this understates the full sums. On the other
-# hand both halves come from one model of the same students. And what repeats is who takes what: two subjects
+# ## Subjects that are sums
+
+# %%
+chapter.needs(splittable.nunique() >= 5 and trusted, "Sums are shown only where they pass the test above.")
+
+# %% [markdown]
+# Here is the counterpart of the paper's Table 3. A gain on average does not vouch for every sum, so we keep a
+# subject only if its margin was positive in every split that described it, and is positive with all its courses.
+
+# %%
+whole = centroids(space, splittable)
+described = best_sums(whole).assign(margin=lambda found: margins(found, whole))
+steady = described.index.isin(splits.index[splits.min(axis=1) > 0]) & (described.margin > 0)
+best = described[steady].nlargest(10, "margin").rename_axis("subject").reset_index()
+table(best[["subject", "first", "second", "cosine", "alone", "margin"]], "Subjects, as sums of two others.")
+
+# %%
+for top in best.head(1).itertuples():
+    chapter.finding(
+        "Judged by who takes it, {top.subject} lies between {top.first} and {top.second}. On courses held out, "
+        "such blends describe a subject better than its nearest single subject does.",
+        key="sums",
+        top=top,
+    )
+
+# %% [markdown]
+# Read these as statements about students. Both halves come from one model of the same people, and two subjects
 # can be close because a degree requires both, with no idea in common.
 
 # %% [markdown]
@@ -272,7 +295,8 @@ chapter.finding(
 #
 # - A subject's vector is the centroid of its courses, and lives in the same space as they do.
 # - Projecting on two subjects gives a chart whose axes have names, and shows the courses that bridge them.
-# - The sum of two subjects always has a nearest third. Check that it is new, and that it repeats.
+# - The sum of two subjects always has a nearest third. Show it only if it beats the nearest single subject, on
+#   courses that did not pick it.
 
 # %% [markdown]
 # ## Exercises

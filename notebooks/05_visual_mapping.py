@@ -40,9 +40,11 @@ from sklearn.model_selection import GroupKFold
 from sklearn.neighbors import NearestNeighbors
 
 from courseatlas.chapter import open_chapter
-from courseatlas.courses.baselines import coenrollment, ppmi_svd, shuffled
+from courseatlas.courses.baselines import shuffled, simple_spaces
+from courseatlas.courses.space import Space
 from courseatlas.courses.subjects import centroids, examples
 from courseatlas.courses.validation import families
+from courseatlas.courses.views import ATTRIBUTE_VIEWS
 from courseatlas.intervals import bootstrap, over_groups
 from courseatlas.publishing.maps import draw_map
 from courseatlas.publishing.show import PALETTE, say, table
@@ -96,7 +98,7 @@ fidelity(closest(plane, k=1), closest(plane[:, :1], k=1))
 # pull on each point. Like the paper, we use the Barnes-Hut approximation of the pushing.
 
 # %%
-space, courses = chapter.load(2, "space"), chapter.load(1, "courses")
+space, word2vec, courses = chapter.load(2, "space"), chapter.load(2, "word2vec"), chapter.load(1, "courses")
 subjects, near = centroids(space, courses.subject), space.neighbors()[0]
 flat = PCA(2, random_state=chapter.seed).fit_transform(space.unit)
 
@@ -118,7 +120,7 @@ chapter.export("map", points.round(3).join(courses[["title", "subject", "divisio
 # %% [markdown]
 # The eye can tell only a handful of colors apart. We color by the first attribute, from division down to
 # subject, whose largest groups cover most courses. If there is none, we cut the space into regions by k-means
-# and name each after its best-attended course. The map itself has seen no attribute, only enrollments.
+# and name each after its best-attended course. The map itself has seen nothing of the catalog.
 
 
 # %%
@@ -204,7 +206,7 @@ def draw_department(subject: str, figure: str) -> None:
     inside = view[view.index.isin(members) & (distance <= 1.6 * np.median(distance))]
     view = view[((view >= inside.min()) & (view <= inside.max())).all(axis=1)]
     draw_map(view, labels=courses.title, highlight=members, ax=plt.subplots(figsize=(8.5, 5.5))[1])
-    caption = f"The core of {department}, which has {len(members)} courses. Other departments are grey."
+    caption = f"The densest part of {department}, a department of {len(members)} courses. Others are grey."
     chapter.figure(figure, caption, f"A close-up with the titles of courses of {department}.")
 
 
@@ -301,9 +303,17 @@ def excess(rows: np.ndarray) -> float:
 
 
 # %%
-effect = bootstrap(np.column_stack([levelled.mixing, levelled.level.isin(lowest)]), excess, chapter.seed)
-chapter.record("lower_division_gain", effect)
-say("Lower-division mixing minus that of the rest is {effect:+.2f}.", effect=effect)
+is_lower, word2vec_mixing = levelled.level.isin(lowest), 1 - same(courses.subject, word2vec.neighbors()[0])
+effect, word2vec_effect = (
+    bootstrap(np.column_stack([shares[levelled.index], is_lower]), excess, chapter.seed)
+    for shares in (mixing, word2vec_mixing)
+)
+chapter.record("lower_division_gain", word2vec_effect)
+say(
+    "Lower-division mixing minus that of the rest is {ours:+.2f}. In word2vec's space it is {theirs:+.2f}.",
+    ours=effect,
+    theirs=word2vec_effect,
+)
 
 # %% [markdown]
 # ## Paths and halves
@@ -359,8 +369,8 @@ table(
 # ## Attributes from vectors
 #
 # The paper's Table 4 turns "the colors look sorted" into a number. A multinomial logistic regression learns
-# an attribute from the vectors of some courses, and predicts it for courses held out. The baseline always
-# answers with the **majority class**, the most common value of all.
+# an attribute from the vectors of some courses, and predicts it for courses held out. Beside it the paper puts
+# the **majority class**: always answer with the most common value of all.
 
 # %%
 chapter.resume()
@@ -378,14 +388,18 @@ chapter.needs(usable, "It needs an attribute with two or more values, known for 
 # %% [markdown]
 # Cross-listed and equivalent courses are **twins**, with nearly the same vector. With one twin in training
 # and the other held out, we would be testing memory. So a family of twins always goes into one fold. An
-# attribute that merely repeats another is left out, lest it count twice.
+# attribute that merely repeats another is left out, lest it count twice. And the judging courses of chapter 02
+# helped to choose the space, so they may train the regression but are never scored.
+
+# %%
+tested = courses.index.difference(chapter.load(2, "judging courses"), sort=False)
 
 
 # %%
-def correct(vectors: np.ndarray, attribute: str) -> pd.Series:
-    """For each course with the attribute, whether a model trained on the other folds gets it right."""
+def correct(space: Space, attribute: str) -> pd.Series:
+    """For each tested course with the attribute, whether a model trained on the other folds gets it right."""
     known = (courses[attribute] != "").to_numpy()
-    inputs, truth = vectors[known], pd.factorize(courses[attribute][known], sort=True)[0]
+    inputs, truth = space.unit[known], pd.factorize(courses[attribute][known], sort=True)[0]
     folds = GroupKFold(chapter.by_effort(quick=3, standard=5), shuffle=True, random_state=chapter.seed)
     guess = np.empty_like(truth)
     for train, test in folds.split(inputs, groups=family[known]):
@@ -394,21 +408,22 @@ def correct(vectors: np.ndarray, attribute: str) -> pd.Series:
         guess[test] = (
             model.fit(inputs[train], truth[train]).predict(inputs[test]) if varied else truth[train[0]]
         )
-    return pd.Series(guess == truth, courses.index[known], dtype=float)
+    return pd.Series(guess == truth, courses.index[known], dtype=float).filter(tested)
 
 
 # %% [markdown]
 # Unit vectors have small coordinates, so the regression gets a weak penalty, the same at every institution.
-# We also run it on the shuffled null. Rare values stay in, although a value never seen in training cannot be
-# predicted.
+# Rare values stay in, although a value never seen in training cannot be predicted.
+#
+# This table repeats the paper's experiment, so it uses word2vec, which has seen nothing but courses. The book's
+# space may have learned from majors, and it would be no feat to predict what went in.
 
 # %%
 warnings.filterwarnings("ignore", message="The number of unique classes")
 values = attributes[usable].where(attributes != "")
 right = {
-    "vectors": pd.DataFrame({name: correct(space.unit, name) for name in usable}),
-    "majority class": (values == values.mode().iloc[0]).astype(float).where(values.notna()),
-    "shuffled": pd.DataFrame({name: correct(shuffled(space, chapter.seed).unit, name) for name in usable}),
+    "word2vec": pd.DataFrame({name: correct(word2vec, name) for name in usable}),
+    "majority class": (values == values.mode().iloc[0]).astype(float).where(values.notna()).loc[tested],
 }
 
 # %% [markdown]
@@ -422,49 +437,86 @@ scores = pd.DataFrame(
         for m, hits in right.items()
     }
 )
-chapter.record("attribute_accuracy", scores.vectors["mean"])
+chapter.record("attribute_accuracy", scores.word2vec["mean"])
 table(scores.map("{:.0%}".format), "Accuracy on held-out courses, with 95% intervals.")
 
 # %% [markdown]
 # At Berkeley the subject was right for 84% of courses against 3% for the majority class, and the mean was 88%
-# against 31%. One attribute is easier than it looks: a course's most common major comes from the same
-# enrollments as its vector.
+# against 31%. But the majority class is only a floor, and almost anything clears it.
 
 # %% [markdown]
 # ## Is it the model, or the enrollments?
 #
-# Perhaps any summary of who takes what would sort courses by subject. A test that needs no classifier is the
-# share of a course's neighbors that are from its own subject. We put it to chapter 02's baselines too.
+# Perhaps any summary of who takes what would sort courses by subject. So we give the same regression, in the
+# same folds, the simple spaces of chapter 02. Co-enrollment has a dimension for every course, which makes the
+# regression slow: past 1,000 courses it needs `thorough` effort.
 
 # %%
 chapter.needs("subject" in usable, "It needs two or more subjects.")
 
 # %%
-enrollments = chapter.load(1, "enrollments")
+simple = simple_spaces(chapter.load(1, "enrollments"))
 spaces = {
-    "chosen vectors": space,
-    "co-enrollment": coenrollment(enrollments),
-    "PPMI-SVD": ppmi_svd(enrollments),
+    "the book's space": space,
+    "word2vec": word2vec,
+    **simple,
+    "shuffled": shuffled(space, chapter.seed),
 }
-spaces["shuffled"] = shuffled(space, chapter.seed)
-shares = {name: same(courses.subject, other.neighbors()[0]) for name, other in spaces.items()}
-alike = pd.Series({name: over_groups(share, family, chapter.seed) for name, share in shares.items()})
-table(alike.rename("same subject"), "Share of a course's neighbors from its own subject.")
+if set(chapter.load(2, "views")) & set(ATTRIBUTE_VIEWS):
+    spaces = {
+        "the book's space": space,
+        "the same, from courses only": chapter.load(2, "courses only"),
+    } | spaces
+widest = chapter.by_effort(quick=1_000, standard=1_000, thorough=5_000)
+fitted = [name for name, other in spaces.items() if other.vectors.shape[1] <= widest and name != "shuffled"]
+named = pd.DataFrame({name: correct(spaces[name], "subject") for name in fitted if name != "word2vec"})
+named["word2vec"] = right["word2vec"].subject
+rival = named.filter(list(simple)).mean().idxmax()
+
+# %% [markdown]
+# The last column needs no regression: it is the share of a course's neighbors that are from its own subject.
 
 # %% tags=["approximate"]
-ours, majority = scores.vectors["subject"], scores["majority class"]["subject"]
-gain = over_groups(
-    (right["vectors"].subject - right["majority class"].subject).dropna(), family, chapter.seed
+shares = {name: same(courses.subject, other.neighbors()[0]).filter(tested) for name, other in spaces.items()}
+columns = {
+    "subject named": named,
+    f"gain over {rival}": named.sub(named[rival], axis=0),
+    "same-subject neighbors": shares,
+}
+compared = pd.DataFrame(
+    {
+        column: {name: over_groups(each, family, chapter.seed) for name, each in by_method.items()}
+        for column, by_method in columns.items()
+    },
+    index=list(spaces),
 )
-for name, estimate in {"accuracy": ours, "majority": majority, "gain": gain}.items():
-    chapter.record(f"subject_{name}", estimate)
+table(compared, f"The subjects of {len(named):,} tested courses, with 95% intervals over families.")
+
+# %%
+accuracy, gains = compared["subject named"], compared[f"gain over {rival}"]
+above_floor = (named.word2vec - right["majority class"].subject).dropna()
+results = {
+    "subject_accuracy": accuracy["the book's space"],
+    "subject_baseline": accuracy[rival],
+    "subject_baseline_gain": gains["the book's space"],
+    "subject_majority": scores["majority class"]["subject"],
+    "subject_gain": over_groups(above_floor, family, chapter.seed),
+    "word2vec_subject_accuracy": accuracy["word2vec"],
+    "word2vec_subject_gain": gains["word2vec"],
+}
+for name, estimate in results.items():
+    chapter.record(name, estimate)
+
+# %% tags=["approximate"]
 chapter.finding(
-    "From enrollments alone we can name the subject of {ours:.0%} of courses. Always guessing the largest "
-    "subject gets {majority:.0%}. On the map, courses taken by the same students lie together.",
+    "On the map, courses taken by the same kinds of student lie together. From who takes it, we can name the "
+    "subject of {ours:.0%} of courses, against {plain:.0%} by {rival}, the best simple method: {verdict}.",
     figure="map",
     key="subjects",
-    ours=ours.value,
-    majority=majority.value,
+    ours=accuracy["the book's space"].value,
+    plain=accuracy[rival].value,
+    rival=rival,
+    verdict=gains["the book's space"].verdict("a clear gain", "a clear loss", "no clear difference"),
 )
 
 # %% [markdown]
@@ -472,8 +524,8 @@ chapter.finding(
 #
 # - t-SNE keeps as many neighbors together as it can. Fidelity says how many; directions and gaps say little.
 # - What the map suggests, such as a cloud of lower-division courses, can be measured in the full space.
-# - To see what the vectors know, predict attributes of held-out courses, with twins kept in one fold and the
-#   majority class beside the score.
+# - To see what the vectors know, predict attributes of held-out courses, with twins kept in one fold. The
+#   majority class is a floor; the real rivals are simple counts of who takes what.
 # - The map shows how students move, which reflects requirements, timetables and prejudices as well as
 #   content. A course far from its department is not thereby misplaced.
 

@@ -27,7 +27,9 @@ out = ""
 effort = "standard"
 
 # %%
+from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -37,13 +39,13 @@ from scipy.special import entr
 
 from courseatlas.chapter import open_chapter
 from courseatlas.courses.baselines import shuffled
-from courseatlas.courses.space import top, unit
+from courseatlas.courses.space import best, top, unit
 from courseatlas.courses.subjects import centroids, examples
 from courseatlas.courses.word_model import WordModel, epochs, fit, targets
 from courseatlas.courses.words import make_bags, stems_of
-from courseatlas.intervals import bootstrap, over_groups
+from courseatlas.intervals import bootstrap, clear_gain, over_groups
 from courseatlas.publishing.show import say, table
-from courseatlas.thresholds import DESCRIPTIONS
+from courseatlas.thresholds import DESCRIPTIONS, WITNESSES
 
 chapter = open_chapter(6, institution, out, effort)
 
@@ -217,7 +219,7 @@ def precision(guesses: np.ndarray, used: csr_array) -> np.ndarray:
     return np.take_along_axis(used.toarray(), guesses, axis=1).mean(axis=1, dtype=float)
 
 
-def score(model: WordModel, test: np.ndarray, vectors: np.ndarray = space.unit) -> np.ndarray:
+def score(model: Any, test: np.ndarray, vectors: np.ndarray = space.unit) -> np.ndarray:
     """The precision of the ten words that a model infers for each test course."""
     return precision(top(model.probabilities(vectors[test])), bags.used[test])
 
@@ -251,45 +253,116 @@ chapter.figure(
 )
 
 # %% [markdown]
-# Now the test. The baseline gives every course the ten **most frequent words** of the training courses. A
-# stronger one needs no model: it takes the most frequent words among the course's ten nearest training
-# courses. The null gives the model the vectors of the wrong courses.
+# ## A rival with nothing to train
+#
+# A sceptic would skip the regression: find the nearest courses that do have a description, and borrow their
+# words. We let nearer courses count for more, and weigh their words by the same bias. A course is not its own
+# neighbor.
 
 
 # %%
-def evaluate(model: WordModel, train: np.ndarray, test: np.ndarray) -> pd.DataFrame:
-    """The precision of the model and its baselines for each test course."""
-    known, truth = bags.used[train], bags.used[test]
-    common = np.tile(bags.used[train & once].sum(axis=0), (test.sum(), 1))
-    votes = np.array([known[rows].sum(axis=0) for rows in top(space.unit[test] @ space.unit[train].T)])
-    scores = {
-        "inferred words": score(model, test),
-        "most frequent words": precision(top(common), truth),
-        "words of the nearest courses": precision(top(votes + common / (common.max() + 1)), truth),
-        "shuffled": score(model, test, shuffled(space, chapter.seed).unit),
-    }
-    return pd.DataFrame(scores, courses.index[test])
+@dataclass
+class Neighbors:
+    vectors: np.ndarray
+    words: csr_array
+    k: int
 
+    def probabilities(self, vectors: np.ndarray) -> np.ndarray:
+        """The share of each word in the weighted bags of each vector's k nearest courses."""
+        queries, k = unit(np.atleast_2d(vectors)), min(self.k, len(self.vectors))
+        near, cosines = best(lambda part: queries[part] @ self.vectors.T, len(queries), k)
+        weights = (cosines < 0.9999) / np.sqrt(1 + np.arange(k))
+        places = np.arange(len(queries)).repeat(k), near.ravel()
+        votes = (
+            csr_array((weights.ravel(), places), (len(queries), len(self.vectors))) @ self.words
+        ).toarray()
+        return votes / np.maximum(votes.sum(axis=1, keepdims=True), 1e-12)
+
+
+def borrow(train: np.ndarray, k: int, bias: float) -> Neighbors:
+    return Neighbors(space.unit[train], targets(bags.used[train], bias), k)
+
+
+# %% [markdown]
+# It gets the same first fold to choose its settings on. Whichever model is more precise there will supply the
+# book's topics.
+
+# %% tags=["approximate"]
+tried = pd.Series(
+    {
+        (k, bias): score(borrow(trains[0], k, bias), tests[0]).mean()
+        for k in (10, 30, 100)
+        for bias in (0, 0.5)
+    }
+).round(6)
+how_many, best_bias = tried.idxmax()
+better = "nearest courses" if tried.max() > curve.Precision.max() else "regression"
+table(
+    tried.unstack().add_prefix("bias ").rename_axis("k"), "Precision of borrowed words on the first fold.", 3
+)
+say(
+    "The regression reached {p:.3f}, so the topics will come from the **{better}**.",
+    p=curve.Precision.max(),
+    better=better,
+)
+
+# %% [markdown]
+# ## The test
+#
+# The other four folds are the test. The baseline gives every course the ten **most frequent words** of the
+# training courses. The null gives the regression the vectors of the wrong courses.
 
 # %%
 blind = {i: fit(space.unit[trains[i]], bags.used[trains[i]], 0.5, passes) for i in range(1, 5)}
-results = pd.concat(evaluate(model, trains[i], tests[i]) for i, model in blind.items())
-results["inferred minus most frequent"] = results["inferred words"] - results["most frequent words"]
-found = results.apply(lambda column: over_groups(column, group, chapter.seed), result_type="reduce")
+commonest = {i: top(bags.used[trains[i] & once].sum(axis=0)[None]) for i in blind}
+
+
+def evaluate(i: int) -> pd.DataFrame:
+    """The precision of both models and their baselines for each course of a test fold."""
+    scores = {
+        "regression": score(blind[i], tests[i]),
+        "nearest courses": score(borrow(trains[i], how_many, best_bias), tests[i]),
+        "most frequent words": precision(commonest[i], bags.used[tests[i]]),
+        "shuffled": score(blind[i], tests[i], shuffled(space, chapter.seed).unit),
+    }
+    return pd.DataFrame(scores, courses.index[tests[i]])
+
 
 # %%
-table(found.map("{:.1%}".format).rename("precision"), "Withheld courses; intervals resample subjects.")
-headlines = found[["inferred words", "most frequent words", "inferred minus most frequent"]]
-for name, estimate in zip(["precision", "baseline", "gain"], headlines, strict=True):
-    chapter.record(f"words_{name}", estimate)
+results = pd.concat(map(evaluate, blind))
+found, gains = (
+    pd.Series({name: over_groups(column, group, chapter.seed) for name, column in scores.items()})
+    for scores in (results, results.sub(results["most frequent words"], axis=0))
+)
+shown_gains = {
+    "precision": found.map("{:.1%}".format),
+    "gain over frequent words": gains.map("{:+.1%}".format),
+}
+table(pd.DataFrame(shown_gains), "Withheld courses; intervals resample subjects.")
 
 # %%
+edge = over_groups(results.regression - results["nearest courses"], group, chapter.seed)
+chapter.record("words_precision", found["regression"])
+chapter.record("words_baseline", found["most frequent words"])
+chapter.record("words_gain", gains["regression"])
+chapter.record("words_neighbor_gain", edge)
+say(
+    "The regression minus the nearest courses is {edge:+.1%}: {verdict}.",
+    edge=edge,
+    verdict=edge.verdict("the regression wins", "the nearest courses win", "too close to call"),
+)
+
+# %%
+passed = (gains.map(lambda gain: gain.low) > 0) & (group[results.index].nunique() >= WITNESSES)
 chapter.finding(
     "With a course's description hidden, {ours:.1%} of the words that we guess from its enrollments are in "
-    "that description. Guessing the catalog's most common words gets {plain:.1%}.",
+    "that description. Guessing the catalog's most common words gets {plain:.1%}. {verdict}",
     key="words",
-    ours=found["inferred words"].value,
+    ours=found[better].value,
     plain=found["most frequent words"].value,
+    verdict="The gain is clear."
+    if passed[better]
+    else "That is no clear gain, so guessing words fails here.",
 )
 
 # %% [markdown]
@@ -303,32 +376,47 @@ flattering = bootstrap(score(fit(space.unit[seen], bags.used[seen], 0.5, passes)
 say("Scored that way, precision is {precision:.1%}.", precision=flattering)
 
 # %% [markdown]
-# ## Words for subjects
-#
-# With the test behind us we train on every description, once at bias 0.5 and once at bias 1. Each course's
-# top 20 words at bias 0.5 become its **topics**, which the explorer searches and chapter 09 uses.
+# ## Topics
 
 # %%
 models = {bias: fit(space.unit[described], bags.used[described], bias, passes) for bias in (0.5, 1)}
-shares = models[0.5].probabilities(space.unit)
-best = top(shares, 20)
-topics = pd.DataFrame({"course": courses.index.repeat(best.shape[1]), "word": bags.words[best.ravel()]})
-topics["weight"] = np.take_along_axis(shares, best, axis=1).ravel()
-chapter.save("topics", topics)
-chapter.export("topics", topics.round(4))
+supplier = models[0.5] if better == "regression" else borrow(described, how_many, best_bias)
+shares = supplier.probabilities(space.unit)
+likeliest = top(shares, 20)
+chapter.needs(passed[better], "Topics are kept only where guessed words pass the test above.")
 
+# %% [markdown]
+# With the test behind us, the models have learned from every description. Each course's top 20 words by the
+# better model become its **topics**, which the explorer searches.
 
 # %%
+topics = pd.DataFrame(
+    {"course": courses.index.repeat(likeliest.shape[1]), "word": bags.words[likeliest.ravel()]}
+)
+topics["weight"] = np.take_along_axis(shares, likeliest, axis=1).ravel()
+topics = topics[topics.weight > 0]
+chapter.save("topics", topics)
+chapter.export("topics", topics.round(4))
+say("The topics of {n:,} courses are in `tables/topics.csv`.", n=topics.course.nunique())
+
+# %% [markdown]
+# ## Words for subjects
+
+# %%
+chapter.resume()
+subjects = centroids(space, courses.subject)
+
+
 def describe(model: WordModel, vector: np.ndarray, k: int = 8) -> str:
     """The k most likely words for a vector."""
     return ", ".join(bags.words[top(model.probabilities(vector), k)[0]])
 
 
 # %%
-subjects = centroids(space, courses.subject)
-
-# %%
-chapter.needs(len(subjects.courses) >= 2, "It needs two subjects of three courses each.")
+chapter.needs(
+    len(subjects.courses) >= 2 and passed["regression"],
+    "It needs two subjects of three courses each, and a regression that has passed the test above.",
+)
 
 # %% [markdown]
 # A subject's centroid is a vector like any other, although no description belongs to it. This is the paper's
@@ -342,34 +430,47 @@ columns = {
 table(pd.DataFrame(columns, shown), "Words inferred for subjects' centroids.")
 
 # %% [markdown]
-# The paper says that a higher bias gives more specific words. We check it on every subject, by the mean
-# rarity of its ten words.
-
-# %%
-rare = {
-    bias: rarity[top(model.probabilities(subjects.vectors))].mean(axis=1) for bias, model in models.items()
-}
-rarer = bootstrap(rare[1] - rare[0.5], seed=chapter.seed)
-chapter.record("bias_specificity_gain", rarer)
-say("From bias 0.5 to bias 1, rarity changes by {bits:+.2f} bits.", bits=rarer)
+# The words at bias 1 are rarer, as the paper notes. That is no finding to replicate: the bias is *defined* as
+# extra weight on rare words. What data can tell us is its price, which Exercise 4 measures.
 
 # %% [markdown]
 # ## Words where there were none
 #
 # The paper's Table 7 describes three kinds of vector that no description belongs to. First come subjects that
-# the model has never read about. We take the largest from our test folds, each with the model that was blind
-# to it.
-
-# %%
-chapter.needs(len(subjects.courses) >= 10, "It needs ten subjects of three courses each.")
+# the model has never read about. A subject's words need a test of their own, since a "subject" may be a mixed
+# bag. We score them on each of its courses, against the most frequent words.
 
 # %%
 unread = {name: fold[group == name][0] for name in subjects.courses if name in set(dealt)}
-unread = dict(islice(((name, i) for name, i in unread.items() if i in blind), 6))
+unread = {name: int(i) for name, i in unread.items() if i in blind}
+chapter.needs(len(unread) >= WITNESSES, "It needs ten subjects of three courses each.")
+
+
+# %%
+def subject_gain(name: str, i: int) -> float:
+    """The precision of a withheld subject's words on its own courses, less that of the most frequent words."""
+    own = bags.used[tests[i] & (group == name).to_numpy()]
+    inferred = top(blind[i].probabilities(subjects[name]))
+    return np.mean(precision(inferred, own) - precision(commonest[i], own))
+
+
+by_unread = pd.Series({name: subject_gain(name, i) for name, i in unread.items()})
+readable = clear_gain(by_unread, chapter.seed)
+say(
+    "Over {n} withheld subjects, precision changes by {gain:+.1%}. {verdict}",
+    n=len(by_unread),
+    gain=bootstrap(by_unread, seed=chapter.seed),
+    verdict="" if readable else "That is no clear gain, so this fails here, and we show no words.",
+)
 
 # %% tags=["word-lists"]
-inferred = pd.Series({name: describe(blind[i], subjects[name]) for name, i in unread.items()})
-table(inferred.rename("inferred words"), "Subjects described by a model that saw none of their text.")
+if readable:
+    largest = by_unread.head(6)
+    inferred = {name: describe(blind[unread[name]], subjects[name]) for name in largest.index}
+    table(
+        pd.DataFrame({"inferred words": inferred, "better than frequent words": largest > 0}),
+        "The largest withheld subjects, described by a model that saw none of their text.",
+    )
 
 # %% [markdown]
 # ## The origin, and differences
@@ -378,7 +479,7 @@ table(inferred.rename("inferred words"), "Subjects described by a model that saw
 # are the words that the model offers when it knows nothing.
 
 # %%
-chapter.resume()
+chapter.needs(passed["regression"], "It needs a regression that has passed the test above.")
 
 # %% tags=["word-lists"]
 origin = np.zeros(space.vectors.shape[1])
@@ -417,11 +518,15 @@ table(pd.DataFrame(map(difference, [a, b, c, d], [b, a, d, c])), "Differences of
 # - Stems, phrases and the removal of generic words turn catalog text into bags.
 # - A multinomial regression maps any vector to words. A higher bias gives rare words more weight.
 # - To test it, withhold whole subjects and their echoes, choose the epochs on another fold, and put the most
-#   frequent words beside the score.
+#   frequent words and the nearest courses' words beside the score.
 
 # %% [markdown]
 # ## Exercises
-#
+
+# %%
+chapter.resume()
+
+# %% [markdown]
 # **Exercise 1.** Work out the second tiny course's targets at bias 0.5 by hand, then check them.
 
 # %% tags=["solution"]
@@ -435,7 +540,7 @@ table(pd.DataFrame(targets(tiny.used, bias=0.5).toarray(), texts, tiny.words).il
 # courses for which it is most likely although their own text lacks it.
 
 # %% tags=["solution"]
-column = np.bincount(best[:, 0]).argmax()
+column = np.bincount(likeliest[:, 0]).argmax()
 likely = courses[["title"]].assign(share=shares[:, column].round(4))
 lacking = likely[bags.used[:, [column]].sum(axis=1) == 0]
 table(lacking.nlargest(5, "share"), f"Courses found by a word they do not use: {bags.words[column]}.")
@@ -459,6 +564,19 @@ table(
 # %% [markdown] tags=["solution"]
 # Generic words are often right and never informative, so a method can win on them while telling us nothing.
 # A score on words depends on the vocabulary, and compares only with scores on the same one.
+
+# %% [markdown]
+# **Exercise 4.** What do specific words cost? On one test fold, find the precision and the rarity of the inferred
+# words at bias 0, 0.5 and 1.
+
+# %% tags=["solution", "approximate"]
+prices = {}
+for weight in (0, 0.5, 1):
+    ten = top(
+        fit(space.unit[trains[1]], bags.used[trains[1]], weight, passes).probabilities(space.unit[tests[1]])
+    )
+    prices[f"bias {weight}"] = precision(ten, bags.used[tests[1]]).mean(), rarity[ten].mean()
+table(pd.DataFrame(prices, ["precision", "rarity (bits)"]).T)
 
 # %%
 chapter.finish()

@@ -142,11 +142,17 @@ chapter.requires(data.has_events, "Add an events table, a learning platform's lo
 threshold = settings.privacy_threshold
 events = among_enough(data.events(before=PAPER_DAYS).query("day >= 0"), "offering", "learner", threshold)
 events = among_enough(events, "resource", "learner", threshold)
-logs = {
-    name: Cohort(PAPER_DAYS, pd.Index(rows["learner"].unique(), "str"), rows)
-    for name, rows in events.groupby("offering")
-    if rows["learner"].nunique() >= threshold
-}
+
+
+def by_offering(events: pd.DataFrame, days: int) -> dict[str, Cohort]:
+    return {
+        name: Cohort(days, pd.Index(rows["learner"].unique(), "str"), rows)
+        for name, rows in events.groupby("offering")
+        if rows["learner"].nunique() >= threshold
+    }
+
+
+logs = by_offering(events, PAPER_DAYS)
 resources = paper_resources(events, settings.ngram_resources)
 
 # %%
@@ -161,22 +167,28 @@ chapter.requires(
 
 
 # %%
-def balanced(offering: str) -> pd.Series:
-    rows = data.roster[data.roster["offering"] == offering].set_index("learner").sort_index()
-    at_risk = rows.loc[(rows["grade"] != 0) & rows.index.isin(logs[offering].learners), "at_risk"]
-    at_risk = at_risk.dropna().astype(bool)
-    return at_risk.groupby(at_risk).sample(min(at_risk.sum(), (~at_risk).sum()), random_state=chapter.seed)
+def balanced(offering: str, outcome: pd.Series, log: Cohort) -> pd.Series:
+    """By learner, a yes-or-no outcome from the roster's rows, for as many learners with each answer."""
+    rows = data.roster.assign(yes=outcome).query("offering == @offering").set_index("learner").sort_index()
+    yes = rows.loc[(rows["grade"] != 0) & rows.index.isin(log.learners), "yes"].dropna().astype(bool)
+    return yes.groupby(yes).sample(min(yes.sum(), (~yes).sum()), random_state=chapter.seed)
 
 
-graded = [] if data.roster is None else finished(data.roster).intersection(list(logs))
-samples = {
-    name: sample for name in graded if len(sample := balanced(name)) >= max(2 * TREE_LEARNERS, threshold)
-}
+def large_samples(outcome: pd.Series, logs: dict[str, Cohort]) -> dict[str, pd.Series]:
+    """The balanced sample of each finished offering, if it is large enough for a tree."""
+    drawn = {name: balanced(name, outcome, logs[name]) for name in finished(data.roster) if name in logs}
+    return {
+        name: sample for name, sample in drawn.items() if len(sample) >= max(2 * TREE_LEARNERS, threshold)
+    }
+
+
+samples = {} if data.roster is None else large_samples(data.roster["at_risk"], logs)
 
 # %% [markdown]
 # We want two offerings: a first to learn from and a second to predict. The settings may name them. Otherwise
 # we look at successive offerings of one course, and take the pair in which the use of some resource fell
-# the most, because such a fall is what the paper ran into. That choice does not look at any result.
+# the most, because such a fall is what the paper ran into. That choice does not look at any result, but
+# it does pick a hard case, so at the end we repeat the experiments on other pairs.
 #
 # **Lost use** measures the fall. For each day we take the share of the class that used the resource. Lost use
 # is the part of the first offering's total that the second lacks on the same days: 0 if none, 1 if all.
@@ -252,7 +264,10 @@ chapter.needs(
 # the same smallest leaf (50 learners). In place of J48's pruning we use cost-complexity pruning: a split
 # stays only if it saves more bits than it takes to name its feature.
 #
-# Each leaf is a rule. Counts of people in this chapter are rounded, so that a small one cannot be worked out.
+# The paper's Figures 2 and 3 list its trees as Weka prints them, and so do we. Each line is a condition, indented
+# under the one before it. A line that ends a **rule** gives the verdict, then the training learners that reach
+# it and how many of them it gets wrong. Counts of people in this chapter are rounded, so that a small one cannot
+# be worked out.
 
 
 # %%
@@ -263,39 +278,31 @@ def conditions(feature: str, threshold: float) -> tuple[str, str]:
     return f"{feature} ≤ {threshold:.3g}", f"{feature} > {threshold:.3g}"
 
 
-def rules(model: DecisionTreeClassifier) -> pd.DataFrame:
-    """A row for each leaf: its conditions, its verdict, and the training learners and errors in it."""
-    tree, leaves = model.tree_, []
-
-    def walk(node: int, path: list[str]) -> None:
-        if tree.children_left[node] < 0:
-            shares, size = tree.value[node, 0], tree.n_node_samples[node]
-            verdict = "at risk" if model.classes_[shares.argmax()] else "not at risk"
-            leaves.append((" and ".join(path) or "always", verdict, size, round(size * (1 - shares.max()))))
-            return
-        low, high = conditions(model.feature_names_in_[tree.feature[node]], tree.threshold[node])
-        walk(tree.children_left[node], [*path, low])
-        walk(tree.children_right[node], [*path, high])
-
-    walk(0, [])
-    return pd.DataFrame(leaves, columns=["if", "then", "learners", "errors"])
+def rules(model: DecisionTreeClassifier, fewest: int, node: int = 0) -> list[str]:
+    """The lines of a tree's listing. A split that would leave under `fewest` learners is not shown."""
+    tree, lines = model.tree_, []
+    children = [tree.children_left[node], tree.children_right[node]]
+    if children[0] < 0 or tree.n_node_samples[children].min() < fewest:
+        shares, size = tree.value[node, 0], tree.n_node_samples[node]
+        verdict = "at risk" if model.classes_[shares.argmax()] else "not at risk"
+        return [
+            f"→ {verdict} ({roughly(size, fewest)} / {roughly(round(size * (1 - shares.max())), fewest)})"
+        ]
+    asked = conditions(model.feature_names_in_[tree.feature[node]], tree.threshold[node])
+    for condition, child in zip(asked, children, strict=True):
+        below = rules(model, fewest, child)
+        lines += [f"{condition} {below[0]}"] if len(below) == 1 else [condition, *("|   " + b for b in below)]
+    return lines
 
 
 # %%
-def rounded(counts: pd.DataFrame) -> pd.DataFrame:
-    return counts.map(roughly, threshold=threshold)
-
-
 x, y = features[first].loc[samples[first].index], samples[first]
 tree = paper_tree(x, y, chapter.seed)
-leaves = rules(tree).query("learners >= @threshold").set_index(["if", "then"])
-table(
-    rounded(leaves).reset_index(), f"The tree for {first}, as rules. A pattern's count is scaled from 0 to 1."
-)
+print(*rules(tree, threshold), sep="\n")
 
 # %% [markdown]
-# Those errors flatter the tree, which has seen these learners. For a fair score we split the class into ten
-# folds, and predict each fold with a tree grown on the other nine.
+# A pattern's count is scaled from 0 to 1. Those errors flatter the tree, which has seen these learners. For a
+# fair score we split the class into ten folds, and predict each fold with a tree grown on the other nine.
 
 
 # %%
@@ -321,7 +328,9 @@ def scored(truth: pd.Series, verdict: np.ndarray, seed: int = chapter.seed) -> E
 # %%
 def report(setting: str, truth: pd.Series, verdict: np.ndarray) -> Estimate:
     estimate, classes = scored(truth, verdict), ["not at risk", "at risk"]
-    matrix = rounded(pd.DataFrame(confusion_matrix(truth, verdict), classes, classes))
+    matrix = pd.DataFrame(confusion_matrix(truth, verdict), classes, classes).map(
+        roughly, threshold=threshold
+    )
     table(matrix.add_prefix("predicted "), f"{setting}: kappa {estimate:.2f}.")
     return estimate
 
@@ -335,13 +344,17 @@ chapter.record("r1_kappa", r1)
 # other is a tree grown on shuffled outcomes, which must fail. The paper reports a kappa of 0.82, for a
 # different outcome (a grade of 85% or more) in a course that anyone could join and leave for free.
 
+
 # %%
-active = (sum(use_of(r, logs[first]) for r in resources) > 0).sum(axis=1)
-days = pd.DataFrame({"active days": active}, logs[first].learners).loc[y.index]
+def active_days(log: Cohort, days: int = PAPER_DAYS) -> pd.DataFrame:
+    counts = daily_counts(log.events[log.events["resource"].isin(resources)], log.learners, days)
+    return pd.DataFrame({"active days": (counts > 0).sum(axis=1)}, log.learners)
+
+
 shuffled = y.sample(frac=1, random_state=chapter.seed).set_axis(y.index)
 ten_fold = {
     "R1, one offering": (y, within),
-    "Baseline: active days alone": (y, cross_validated(days, y)),
+    "Baseline: active days alone": (y, cross_validated(active_days(logs[first]).loc[y.index], y)),
     "Baseline: shuffled outcomes": (shuffled, cross_validated(x, shuffled)),
 }
 
@@ -373,9 +386,15 @@ chapter.needs(
 
 
 # %%
+def grow(log: Cohort, sample: pd.Series, using: list[str], days: int = PAPER_DAYS) -> DecisionTreeClassifier:
+    return paper_tree(
+        ngram_features(log.events, log.learners, using, days).loc[sample.index], sample, chapter.seed
+    )
+
+
 def transfer(using: list[str], days: int = PAPER_DAYS, later: Cohort = logs[second]) -> np.ndarray:
-    past, present = (ngram_features(log.events, log.learners, using, days) for log in (logs[first], later))
-    return paper_tree(past.loc[y.index], y, chapter.seed).predict(present.loc[truth.index])
+    present = ngram_features(later.events, later.learners, using, days)
+    return grow(logs[first], y, using, days).predict(present.loc[truth.index])
 
 
 truth = samples[second]
@@ -428,6 +447,12 @@ with_steady = transfer(steady)
 steady_only = f"R2, next offering, {' and '.join(steady)} only"
 r2_steady = report(steady_only, truth, with_steady)
 recovery = gain(with_steady, with_all)
+
+# %% [markdown]
+# Without that resource, the tree has to ask other questions.
+
+# %%
+print(*rules(grow(logs[first], y, steady), threshold), sep="\n")
 
 # %%
 if steady != resources:
@@ -484,6 +509,9 @@ chapter.needs(
 # the earlier answer costs. The paper's kappa went from 0.56 to 0.37.
 
 # %%
+print(*rules(grow(logs[first], y, steady, days=35), threshold), sep="\n")
+
+# %%
 early = transfer(steady, days=35)
 r3, loss = report("R3, next offering, first five weeks", truth, early), gain(with_steady, early)
 chapter.record("r3_kappa", r3)
@@ -501,6 +529,118 @@ table(experiments, f"All experiments: learned on {first}, and from R2 on tested 
 chapter.export("ngram_experiments", experiments.rename_axis("setting").reset_index())
 
 # %% [markdown]
+# ## Other pairs of offerings
+
+# %%
+chapter.needs(len(samples) > 1 and len(pairs) > 1, "It needs two pairs of successive offerings of a course.")
+
+# %% [markdown]
+# The intervals above resample learners. They say what another class might have given *in these two offerings*.
+# But someone who repeats the study will have other offerings, and those differ far more than classes do. So the
+# pair is the unit that counts. We run all three experiments on several pairs, with active days as the baseline
+# for transfer. `thorough` effort takes every pair.
+
+
+# %%
+def kappas(past: Cohort, taught: pd.Series, present: Cohort, asked: pd.Series, days: int) -> dict[str, float]:
+    """Each experiment's kappa for one pair of offerings, from their logs and their balanced samples."""
+
+    def carried(using: list[str], days: int) -> float:
+        inputs = ngram_features(present.events, present.learners, using, days).loc[asked.index]
+        return kappa(asked, grow(past, taught, using, days).predict(inputs))
+
+    lost = {r: lost_use(use_of(r, past)[:, :days], use_of(r, present)[:, :days]) for r in resources}
+    steady = [r for r in resources if r != max(lost, key=lost.get)] or resources
+    inputs = ngram_features(past.events, past.learners, resources, days).loc[taught.index]
+    by_days = paper_tree(active_days(past, days).loc[taught.index], taught, chapter.seed)
+    return {
+        "within": kappa(taught, cross_validated(inputs, taught)),
+        "transfer": carried(resources, days),
+        "steady": carried(steady, days),
+        "early": carried(steady, days // 2),
+        "baseline": kappa(asked, by_days.predict(active_days(present, days).loc[asked.index])),
+    }
+
+
+def all_kappas(logs: dict[str, Cohort], samples: dict[str, pd.Series], most: int) -> pd.DataFrame:
+    """A row for each pair, or for `most` of them, evenly spaced. A pair is read as far as both logs reach."""
+    possible = [pair for pair in pairs if set(pair) <= samples.keys()]
+    found = {}
+    for a, b in possible[:: max(1, len(possible) // most)][:most]:
+        days = min(logs[name].events["day"].max() + 1 for name in (a, b))
+        found[f"{a} to {b}"] = kappas(logs[a], samples[a], logs[b], samples[b], int(days))
+    return pd.DataFrame(found).T
+
+
+# %%
+by_pair = all_kappas(logs, samples, most=chapter.by_effort(quick=2, standard=3, thorough=len(pairs)))
+table(
+    by_pair,
+    "Kappa within the first offering, and on the second: with all resources, without the one that drifted most, "
+    "the same from half the days, and from active days alone.",
+)
+
+# %% [markdown]
+# The median over pairs sums this up, with an interval from resampling the pairs. Three paired differences answer
+# the questions that matter: what transfer **costs**, what leaving out a resource **recovers**, and what the
+# n-grams **add** to counting active days. With only a few pairs, the interval is little more than their range.
+
+
+# %%
+def summed_up(by_pair: pd.DataFrame, design: str) -> pd.Series:
+    """The median of each kappa and difference, recorded under the design's name."""
+    differences = {
+        "costs": by_pair.within - by_pair.transfer,
+        "recovers": by_pair.steady - by_pair.transfer,
+        "adds": by_pair.transfer - by_pair.baseline,
+    }
+    medians = {
+        name: bootstrap(v, np.median, chapter.seed) for name, v in by_pair.assign(**differences).items()
+    }
+    for name, estimate in (medians | {"pairs": len(by_pair)}).items():
+        chapter.record(f"{design}_{name}", estimate)
+    return pd.Series(medians, name="median")
+
+
+typical = summed_up(by_pair, "risk")
+table(typical, f"Over {len(by_pair)} pairs of offerings.")
+
+# %%
+chapter.finding(
+    "On a scale from 0 (guessing) to 1 (perfect), simple rules about early clicks tell learners at risk from the "
+    "rest at {within:.2f} within an offering, and at {transfer:.2f} on the next. Counting active days scores "
+    "{baseline:.2f} on the next. These are medians over {n} pairs of offerings.",
+    figure="accesses",
+    key="transfer",
+    n=len(by_pair),
+    **by_pair.median(),
+)
+
+# %% [markdown]
+# ## The paper's own task
+
+# %%
+chapter.needs(
+    len(samples) > 1 and pairs and settings.target.distinction and chapter.effort in ("thorough", "paper"),
+    "It needs thorough effort, successive offerings, and the top outcome in the setting target.distinction.",
+)
+
+# %% [markdown]
+# So far we have asked who is at risk, from the first ten weeks. The paper asked who earns a *distinction*, and
+# its ten weeks were the whole course, so its five weeks were half. To compare our figures with its figures, we
+# must ask its question: a distinction, from the whole log, and then from the first half.
+
+# %%
+whole = data.events(list(logs)).query("day >= 0 and resource in @resources")
+whole_logs = by_offering(whole, int(whole["day"].max()) + 1)
+earned = data.roster["outcome"].isin(settings.target.distinction).where(data.roster["at_risk"].notna())
+as_in_paper = all_kappas(whole_logs, large_samples(earned, whole_logs), most=len(pairs))
+if len(as_in_paper):
+    table(summed_up(as_in_paper, "distinction"), f"Distinctions, over {len(as_in_paper)} pairs of offerings.")
+else:
+    say("No two successive offerings have {n} distinctions each.", n=TREE_LEARNERS)
+
+# %% [markdown]
 # ## Summary
 
 # %%
@@ -510,6 +650,7 @@ chapter.resume()
 # - A log becomes strings of ones and zeros at four grains, and n-gram counts describe their rhythm.
 # - A pruned tree is a short list of rules that a teacher can read and dispute.
 # - A score within one offering is no promise about the next. Plot each resource by day before trusting a model.
+# - One pair of offerings is one observation. Judge a method over many.
 # - These experiments balance the classes and keep learners who have already left. An adviser can do neither, so
 #   the next chapter starts again with a stricter test.
 

@@ -16,7 +16,7 @@
 # count how many come back. You will learn
 #
 # - how to suggest a student's next courses, and why nearest vectors are only a start,
-# - how to find courses in different departments that look like the same course,
+# - how to find the courses that can replace one, and overlaps between departments,
 # - how to translate one institution's vectors into another's, for transfer credit, and
 # - how to publish counts of students without giving away a small group.
 #
@@ -38,14 +38,17 @@ from matplotlib.ticker import LogLocator
 from courseatlas.advising.articulation import candidates, procrustes
 from courseatlas.advising.course_load import homes, load_matrix
 from courseatlas.advising.next_courses import Recommender, last_term
-from courseatlas.advising.substitutes import Likeness, equivalences
+from courseatlas.advising.substitutes import Likeness
 from courseatlas.chapter import open_chapter
-from courseatlas.courses.embedding import train
-from courseatlas.courses.sequences import taken
+from courseatlas.courses.baselines import simple_spaces
+from courseatlas.courses.sequences import describe_courses, taken
 from courseatlas.courses.space import Space
-from courseatlas.intervals import bootstrap
+from courseatlas.courses.validation import equivalences, score_sets
+from courseatlas.courses.views import BELONGS_WITH, CAN_REPLACE, blend, learn_views
+from courseatlas.intervals import bootstrap, clear_gain
 from courseatlas.publishing.briefs import brief_pages
 from courseatlas.publishing.show import GREY, PALETTE, say, table
+from courseatlas.thresholds import JUDGES, WITNESSES
 
 chapter = open_chapter(9, institution, out, effort)
 settings, seed = chapter.settings, chapter.seed
@@ -164,17 +167,22 @@ chapter.figure("next_courses", "The share of students' next courses found in a l
 # difference student by student, which gives a fairer interval than comparing two.
 
 # %% tags=["approximate"]
-best, gain = bootstrap(found["re-ranked blend"]), bootstrap(found["nearest vectors"] - found.popularity)
+best = bootstrap(found["re-ranked blend"], seed=seed)
+gain = bootstrap(found["nearest vectors"] - found.popularity, seed=seed)
+runner_up = found.drop(columns="re-ranked blend").mean().idxmax()
+chapter.record("next_course_baseline", bootstrap(found[runner_up], seed=seed))
+chapter.record("next_course_baseline_gain", bootstrap(found["re-ranked blend"] - found[runner_up], seed=seed))
 chapter.record("next_course_recall", best)
 chapter.record("next_course_gain", gain)
 say("Nearest vectors minus popularity: {gain:+.2f}.", gain=gain)
 chapter.finding(
     "A list of ten suggestions holds {best:.0%} of the courses that students go on to take; "
-    "a list of the most popular courses holds {popular:.0%}.",
+    "one by {rival}, the best simple method, holds {plain:.0%}.",
     figure="next_courses",
     key="next courses",
     best=best.value,
-    popular=found.popularity.mean(),
+    rival=runner_up,
+    plain=found[runner_up].mean(),
 )
 
 # %% [markdown]
@@ -194,80 +202,140 @@ say("The restrictions ruled out {share} of the courses that these students took 
 # whatever steered earlier students, so it belongs beside an adviser and not in place of one.
 
 # %% [markdown]
-# ## Overlap
+# ## Substitutes
 
 # %%
 chapter.resume()
 
 # %% [markdown]
-# Two departments sometimes teach much the same course without knowing it. We have three clues:
+# Which course could replace this one? The nearest course on the map will not do, since it is usually a companion:
+# the sequel, or the lab. We have three clues:
 #
 # $$\text{likeness} = \text{cosine} + t \times \text{text} - s \times \text{shared}$$
 #
-# The **cosine** is high when two courses are taken in the same company. That is also true of the two halves of
-# a sequence, so we subtract **shared**, the share of the smaller course's students who took both: few people
-# take the same course twice. These two clues are **behavior**. **Text** is the cosine between the words of
-# the titles and descriptions, weighted by TF-IDF. Try it with $t = 1$ and $s = 0.5$:
+# The **cosine**, in chapter 02's space of roles, is high when the same kind of student takes two courses at the
+# same stage and in the same company. That is also true of companions, so we subtract **shared**, the share of the
+# smaller course's students who passed both. Few people pass the same course twice, although someone who fails
+# may well try its substitute. These two clues are **behavior**. **Text** is the cosine between the words of the
+# titles and descriptions, weighted by TF-IDF. Try it with $t = 1$ and $s = 3$:
 
 # %%
 clues = {"Statistics for Biologists": (0.7, 0.6, 0.0), "Statistics II": (0.9, 0.4, 0.8)}
 clues = pd.DataFrame(clues, index=["cosine", "text", "shared"]).T
-table(clues.assign(likeness=clues @ [1, 1, -0.5]), caption="Two made-up rivals to Statistics I")
+table(clues.assign(likeness=clues @ [1, 1, -3]), caption="Two made-up rivals to Statistics I")
 
 # %% [markdown]
 # The sequel has the higher cosine, but the substitute has the higher likeness.
 #
-# We choose $t$ and $s$ on chapter 2's validation sets. Two leaks need closing first. A description may say
-# "credit is not given for both", so sentences that name a course are dropped. And where equivalence was
-# *defined* by equal descriptions, text would be marking its own work, so there it is not used at all.
-# We also drop boilerplate that many departments repeat, and the catch-all text of special topics.
+# Those weights are the defaults. Where chapter 02 has 15 validation sets or more, they choose among others.
+# Two leaks need closing first. A description may say "credit is not given for both", so sentences that name a
+# course are dropped. And where equivalence was *defined* by equal titles or descriptions, text would be marking
+# its own work, so there it is not used at all. We also drop boilerplate that many departments repeat, and the
+# catch-all text of special topics.
 
 # %%
-likeness = Likeness(
-    space, enrollments, courses, None if settings.equivalence_from_text else settings.language
-)
-weights = likeness.choose(sets)
-method = likeness.methods[-1]
+language = None if settings.equivalence_from_text else settings.language
+likeness = Likeness(chapter.load(2, "roles"), enrollments, courses, language)
+stated = equivalences(sets)
+tuning = stated.query("split == 'validation'")
+weights, method = likeness.choose(tuning), likeness.methods[-1]
 say('We use "{m}", with t = {t:g} and s = {s:g}.', m=method, t=weights[method][1], s=abs(weights[method][2]))
 
 # %% [markdown]
-# A pair goes on the committee's list if each course is among the three most like the other, they are in
-# different departments, and no stated relation joins them. The whole list is in `tables/overlaps.csv`.
+# To test the score we need known substitutes that did not choose its weights. If the registrar states too few,
+# we **plant** some: take a tenth of the larger courses, give a random third of each one's students a new code, and
+# learn the roles again. Planted substitutes are perfect ones, so that is a far easier test, of behavior only.
 
-# %% tags=["approximate"]
-overlaps = likeness.overlaps(weights[method], sets, relations)
-chapter.save("overlaps", overlaps)
-chapter.export("overlaps", overlaps.round(3))
+
+# %%
+def plant(rows: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Enrollments in which some courses are split in two, and the sets that say which."""
+    rng, names = np.random.default_rng(seed), rows.course.astype(str)
+    larger = rows.course.value_counts().index[: 1 + rows.course.nunique() // 2]
+    split = names.isin(rng.permutation(larger)[: max(WITNESSES, len(larger) // 5)])
+    renamed = names.mask(split & (rng.random(len(rows)) < 1 / 3), names + " (planted)")
+    pairs = pd.DataFrame({"set": pd.factorize(names[split])[0], "course": renamed[split]}).drop_duplicates()
+    return rows.assign(course=renamed.astype("category")), pairs.assign(kind="planted", split="test")
+
+
+# %%
+unused = stated if tuning.set.nunique() < JUDGES else stated.query("split == 'test'")
+if unused.set.nunique() >= WITNESSES:
+    evidence, test_rows, test_sets, scorer = "stated", enrollments, unused, likeness
+else:
+    evidence, (test_rows, test_sets) = "planted", plant(enrollments, seed)
+    roles = blend(learn_views(test_rows), CAN_REPLACE)
+    scorer = Likeness(roles, test_rows, describe_courses(test_rows, None, settings.privacy_threshold), None)
+
+# %% [markdown]
+# For each course of a set, we rank all other courses and look for its partner. The baselines rank by the cosine
+# in chapter 02's simple spaces.
+
+# %%
+ranks = pd.DataFrame({name: scorer.ranks(test_sets, weights[name]) for name in scorer.methods})
+plain_scores = {name: score_sets(other, test_sets) for name, other in simple_spaces(test_rows).items()}
+mrr = (1 / ranks).groupby("set").mean().assign(**{name: each.mrr for name, each in plain_scores.items()})
+hits = (
+    (ranks <= 10).groupby("set").mean().assign(**{name: each.recall for name, each in plain_scores.items()})
+)
 table(
-    overlaps.head(8).drop(columns=["department_a", "department_b"]), f"The first of {len(overlaps):,} pairs"
+    pd.DataFrame({"MRR": with_intervals(mrr), "recall at 10": with_intervals(hits)}),
+    caption=f"Finding the partners in {len(mrr)} {evidence} sets, with intervals over sets",
+)
+
+# %%
+tested, rival = scorer.methods[-1], mrr[list(plain_scores)].mean().idxmax()
+trusted = chapter.load(2, "informative") and clear_gain(mrr[tested] - mrr[rival], seed)
+edge = bootstrap(mrr[tested] - mrr[rival], seed=seed)
+if evidence == "stated":
+    chapter.record("overlap_recall", bootstrap(hits[tested], seed=seed))
+    chapter.record("substitute_mrr", bootstrap(mrr[tested], seed=seed))
+    chapter.record("substitute_baseline", bootstrap(mrr[rival], seed=seed))
+    chapter.record("substitute_gain", edge)
+say(
+    "Likeness minus {rival}, the best baseline, is {edge:+.2f} in MRR. {verdict}",
+    rival=rival,
+    edge=edge,
+    verdict="It passes."
+    if trusted
+    else "It must win clearly, on vectors that beat chance, so it fails here.",
 )
 
 # %% [markdown]
-# ## Would the list find a real overlap?
-
-# %%
-test_sets = equivalences(sets).query("split == 'test'")
-chapter.needs(test_sets.set.nunique() >= 2, "State more equivalent or cross-listed courses to test the list.")
+# Read this as an upper limit for what follows. Known equivalents often share a description, and a rule keeps
+# students from taking both. An unnoticed overlap has neither advantage.
 
 # %% [markdown]
-# Nobody has labelled the overlaps that nobody has noticed. The nearest thing is the test sets, which played
-# no part in choosing the vectors or the weights. For each of their courses, we rank all other courses by
-# likeness and look for its partner.
+# ## Overlap
 
 # %%
-ranks = pd.DataFrame({name: likeness.ranks(test_sets, chosen) for name, chosen in weights.items()})
-hits = {k: (ranks <= k).groupby("set").mean() for k in (1, 10)}
-scores = pd.DataFrame({f"recall at {k}": with_intervals(hit) for k, hit in hits.items()})
-scores.loc["chance"] = [f"{min(1, k / (len(courses) - 1)):.3f}" for k in hits]
-table(scores, caption=f"Finding the partners in {len(hits[1])} test sets, with intervals over sets")
-
-# %%
-estimate = bootstrap(hits[10][method], seed=seed)
-chapter.record("overlap_recall", estimate)
+with_text = likeness if language else Likeness(likeness.space, enrollments, courses, settings.language)
+candidate_pairs = with_text.overlaps(weights[method], sets, relations)
+overlaps = candidate_pairs.head(None if trusted else 0).copy()
+a, b = (space.unit[space.rows(overlaps[end])] for end in ("course_a", "course_b"))
+overlaps["cosine"] = (a * b).sum(axis=1)
+chapter.save("overlaps", overlaps)
+chapter.export("overlaps", overlaps.round(2))
+chapter.needs(trusted, "Substitutes and overlaps are listed only where likeness passes the test above.")
 
 # %% [markdown]
-# Read this as an upper limit. Known equivalents often share a description, and a rule keeps students from
-# taking both. An unnoticed overlap has neither advantage.
+# `uses.substitutes(out, course)` answers the question for any course of a finished run. Here is its answer for
+# the largest course with a stated equivalent, or else the largest of all.
+
+# %% tags=["approximate"]
+example = courses.students[stated.course if len(stated) else courses.index].idxmax()
+replacing = courses[["title"]].join(likeness.substitutes(example, weights[method], k=3), how="right")
+table(replacing, f"The likeliest substitutes for {example}, {courses.title[example]}")
+
+# %% [markdown]
+# Two departments sometimes teach much the same course without knowing it. A pair goes on the committee's list if
+# each course is among the three most like the other, they are in two known departments, and no stated relation
+# joins them. Two departments share few students anyway, so if the catalog has text, the two must also have a word
+# in common. Cross-listed twins count as one course. The whole list is in `tables/overlaps.csv`.
+
+# %% tags=["approximate"]
+shown = overlaps[["course_a", "title_a", "course_b", "title_b", "score"]].head(8)
+table(shown, f"The first of {len(overlaps):,} pairs, by likeness")
 
 # %% [markdown]
 # ## Transfer credit
@@ -289,6 +357,7 @@ here, there = np.array([[1, 0], [0, 1]]), np.array([[0, 1], [-1, 0]])
 (np.array([3, 1]) @ procrustes(here, there)).round(2).tolist()
 
 # %% [markdown]
+# We turn only each space's leading axes, since the finer ones describe a single institution's timetable.
 # The **refined** method adds three things. Courses that choose each other as best match join the known pairs,
 # and we solve again. A last regression may stretch the space as well as turn it. And scores are balanced,
 # so that one central course cannot be everybody's best match.
@@ -314,7 +383,7 @@ def trial(a: Space, b: Space, share: float = 0.1, seed: int = 0, k: int = 5) -> 
 
 # %% tags=["approximate"]
 half = np.random.default_rng(seed).random(enrollments.student.max() + 1)[enrollments.student] < 0.5
-ours, theirs = train(enrollments[half], seed=seed), train(enrollments[~half], seed=seed + 1)
+ours, theirs = (blend(learn_views(enrollments[side]), BELONGS_WITH) for side in (half, ~half))
 matched = trial(ours, theirs, share=0.1, seed=seed)
 table(with_intervals(matched).rename("recall at 5"), caption="Transfer credit, with intervals over courses")
 
@@ -395,7 +464,7 @@ chapter.needs(has_departments, "Add departments or subjects to the catalog to ge
 # column and its majors' rows of the load matrix, its nearest departments, and its likely overlaps.
 
 # %%
-briefs = brief_pages(settings.public(), courses, space, points, load, overlaps)
+briefs = brief_pages(settings.public(), courses, space, points, load, overlaps if trusted else None)
 for page in briefs.itertuples():
     chapter.write(f"book/briefs/{page.file}", page.html)
 chapter.save("briefs", briefs)
@@ -414,7 +483,7 @@ chapter.resume()
 #   answer.
 # - A few known pairs can align two spaces, as far as the two have the same shape.
 # - Hiding a small count is not enough if a total gives it back.
-# - Each use ends in a short list for a person to judge. `courseatlas.uses` offers all four on a finished run.
+# - Each use ends in a short list for a person to judge. `courseatlas.uses` offers them all on a finished run.
 
 # %% [markdown]
 # ## Exercises
@@ -426,12 +495,12 @@ chapter.resume()
 table(pd.DataFrame({f"{share:.0%} known": trial(ours, theirs, share).mean() for share in (0.03, 0.3)}))
 
 # %% [markdown]
-# **Exercise 2.** Make the overlap list from the cosine alone. How many of its pairs are on the chapter's
-# list? What kind of pair would you expect the others to be?
+# **Exercise 2.** Make the overlap list from the cosine alone. How many of its pairs are on the list by
+# likeness? What kind of pair would you expect the others to be?
 
 # %% tags=["solution", "approximate"]
-plain = likeness.overlaps((1, 0, 0), sets, relations)
-common = plain.merge(overlaps, on=["course_a", "course_b"])
+plain = with_text.overlaps((1, 0, 0), sets, relations)
+common = plain.merge(candidate_pairs, on=["course_a", "course_b"])
 say("{common} of its {n} pairs are on both lists.", common=len(common), n=len(plain))
 
 # %% [markdown] tags=["solution"]

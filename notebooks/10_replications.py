@@ -10,11 +10,11 @@
 # # Replications
 #
 # Both papers used private data, so nobody can rerun them. But we can run their methods on data that is public.
-# **Which of their claims still hold?** You will learn
+# **Are the methods worth their trouble, and which of the papers' claims still hold?** You will learn
 #
-# - how to turn a claim into a number with a bar to clear,
-# - how an interval leads to a verdict, or to none, and
-# - what public data can and cannot say about the two papers.
+# - how the methods fare against the simplest thing that a sceptic would try,
+# - how to turn a claim into a number with a bar to clear, and
+# - why "undecided" and "measured differently" are not the same as "does not hold".
 
 # %% tags=["parameters"]
 institution = "campus"
@@ -35,220 +35,277 @@ from courseatlas.replications import read_replications
 chapter = open_chapter(10, institution, out, effort)
 
 # %% [markdown]
-# ## From a claim to a verdict
+# ## What you most need to know
 #
-# A **claim** is something a paper found. To test one we need a **measure**, which an earlier chapter computes
-# with a 95% interval, and a **bar** that the measure must clear. If the whole interval is above the bar, the
-# claim *holds* on that data. If it is all below, the claim *does not hold*. Otherwise the data cannot decide.
-
-
-# %%
-def outcome(estimate: Estimate, bar: float) -> str:
-    return estimate.verdict("holds", "does not hold", "undecided", bar)
-
-
-# %% [markdown]
-# Say that a paper claims its method beats a baseline, so the bar for the gain is 0. Here are three made-up
-# replications. The third has the largest gain, but too little data to know.
+# Before asking whether a method repeats its paper's figures, ask whether it beats something simple. We ran this
+# book on four public data sets, and each chapter recorded its **gain** over the strongest simple method, with a
+# 95% interval. A gain is a *win* if the whole interval is above zero, a *loss* if it is all below, and otherwise
+# a *tie*.
 
 # %%
-for made_up in [Estimate(0.03, 0.01, 0.05), Estimate(-0.04, -0.07, -0.01), Estimate(0.10, -0.05, 0.25)]:
-    print(f"{made_up:+.2f}: {outcome(made_up, bar=0)}")
+public = read_replications()
+public["estimate"] = list(map(Estimate, public.value, public.low, public.high))
 
-# %% [markdown]
-# ## The claims
-#
-# Some claims say that one thing beats another, and their bar is 0. Others state a level, such as a kappa of
-# 0.82. Nobody expects the same digits from other data, so there we set the bar at nine tenths of the published
-# figure. That is our choice, and the first exercise changes it.
-
-
-# %%
-class Claim(NamedTuple):
-    words: str
-    measured_by: str
-    published: float | None = None
-
-    def bar(self, share: float = 0.9) -> float:
-        return 0 if self.published is None else share * self.published
-
-
-# %% [markdown]
-# Each claim is filed under the name that its chapter records the measure by. First Pardos and Nam.
-
-# %%
-map_claims = {
-    "treatment_gain": Claim("No collapsing of cross-listings is best", "gain in MRR"),
-    "skipgram_gain": Claim("Skip-gram beats CBOW", "gain in MRR"),
-    "analogy_accuracy": Claim("Vectors solve 40% of analogies", "share at rank 1", 0.40),
-    "subject_gain": Claim("Vectors predict subjects", "gain over the majority"),
-    "subject_accuracy": Claim("They get 84% of subjects right", "accuracy", 0.8419),
-    "attribute_accuracy": Claim("They get 88% of attributes right", "mean accuracy", 0.8795),
-    "lower_division_gain": Claim("Lower-division courses mingle", "extra mixing of subjects"),
-    "words_gain": Claim("Words can be inferred for undescribed courses", "gain over frequent words"),
-    "bias_specificity_gain": Claim("Higher bias gives more specific words", "gain in rarity"),
+from_the_papers = {
+    "word2vec_gain": "word2vec: courses taken together (MRR)",
+    "word2vec_subject_gain": "word2vec: naming the subject (accuracy)",
+    "baseline_gain": "word2vec: finding twins (MRR)",
+    "words_neighbor_gain": "Regression: guessing words (precision)",
+    "risk_adds": "N-gram tree: who is at risk (kappa)",
+    "distinction_adds": "N-gram tree: who earns a distinction (kappa)",
 }
-
-# %% [markdown]
-# And then Brooks, Thompson and Teasley.
+from_this_book = {
+    "student_gain": "Blend: courses taken together (MRR)",
+    "subject_baseline_gain": "Blend: naming the subject (accuracy)",
+    "twin_gain": "Blend: finding twins (MRR)",
+    "substitute_gain": "Likeness: finding twins (MRR)",
+    "next_course_baseline_gain": "Re-ranking: next courses (recall)",
+    "alert_gain": "Alert model: who is at risk (AUC)",
+}
+contests = from_the_papers | from_this_book
 
 # %%
-alert_claims = {
-    "r1_kappa": Claim("Kappa is 0.82 within an offering", "kappa", 0.820),
-    "r2_recovery": Claim("Transfer fails under drift, and recovers without it", "kappa regained"),
-    "r2_steady_kappa": Claim("Kappa is 0.56 on the next offering", "kappa", 0.563),
-    "r3_kappa": Claim("Five weeks are enough, for a kappa of 0.37", "kappa", 0.374),
-}
-claims = map_claims | alert_claims
+gains = public[public.measure.isin(contests)]
+outcomes = gains.estimate.map(lambda gain: gain.verdict("wins", "losses", "ties"))
+for whose, measures in {"The papers' methods": from_the_papers, "This book's": from_this_book}.items():
+    tally = (
+        outcomes[gains.measure.isin(measures)]
+        .value_counts()
+        .reindex(["wins", "ties", "losses"], fill_value=0)
+    )
+    say("**{whose}**: wins {wins}, ties {ties}, losses {losses}.", whose=whose, **tally)
+
+# %%
+_, axes = plt.subplots(figsize=(8, 5.5))
+for i, (name, rows) in enumerate(gains.groupby("data", sort=False)):
+    y = rows.measure.map(list(contests).index) + (0.22 * (i - 1) if i < 3 else 0)
+    axes.hlines(y, rows.low, rows.high, color=PALETTE[i])
+    axes.plot(rows.value, y, "osD^"[i], color=PALETTE[i], markersize=4, label=name)
+
+axes.axvline(0, color=GREY, zorder=0)
+axes.axhline(len(from_the_papers) - 0.5, color=GREY, lw=0.8)
+axes.set_yticks(range(len(contests)), contests.values())
+axes.set(xlabel="Gain over the strongest simple method", ylim=(len(contests) - 0.5, -0.5))
+axes.set_xscale("symlog", linthresh=0.1, linscale=1.5)
+axes.set_xticks([-0.1, -0.05, 0, 0.05, 0.1, 0.3, 0.7], ["-0.1", "-0.05", "0", "0.05", "0.1", "0.3", "0.7"])
+plt.gcf().legend(loc="outside upper center", ncols=4)
+chapter.figure(
+    "gains",
+    "Gains on public data, with 95% intervals: the papers' methods above the line, and this book's below. Rows "
+    "have different units, so compare them with zero and not with each other. The scale is compressed past 0.1.",
+    "A dot plot with a row per method and task, and an interval per data set, around a vertical line at zero.",
+)
+
+# %% [markdown]
+# The simple methods are co-enrollment, PPMI-SVD and the mix of majors for vectors; the nearest courses' words for
+# words; transitions or EASE for next courses; and active days for alerts. Here are the same gains in figures,
+# with a column for this edition, which takes no part in any tally.
+
+# %%
+own = (
+    pd.DataFrame.from_dict(chapter.recorded(), orient="index")
+    .reindex(columns=list(Estimate._fields))
+    .dropna()
+)
+own = pd.DataFrame({"measure": own.index, "estimate": [Estimate(*row) for row in own.to_numpy(float)]})
+results = pd.concat([public, own.assign(data="This edition" + " (simulated)" * chapter.settings.simulated)])
+
+
+def by_data(results: pd.DataFrame, measures: list[str], spec: str) -> pd.DataFrame:
+    """A row per measure, and a column per data set that has any of them."""
+    rows = results[results.measure.isin(measures)]
+    texts = rows.assign(text=[format(estimate, spec) for estimate in rows.estimate])
+    return texts.pivot(index="measure", columns="data", values="text").reindex(measures)[rows.data.unique()]
+
+
+# %% tags=["approximate"]
+in_figures = by_data(results, list(contests), "+z.2f").rename(index=contests).rename_axis(None)
+table(in_figures.rename_axis(columns=None), "Gains over the strongest simple method, with 95% intervals.")
 
 # %% [markdown]
 # ## The evidence
 #
-# We ran this same book on three public data sets.
+# - **Nottingham** has one semester's exam enrollments at the University of Nottingham in 1994-95, with majors,
+#   but no order in time and no descriptions. Its twins are 16 sets of papers that were sat together.
+# - **XuetangX** has enrollments in Chinese open online courses (Yu et al., 2021). Its "subject" is the university
+#   that offers a course. Its twins are 49 sets of courses with one description, which are often parts of one
+#   course and not substitutes.
+# - **Helsinki** has science students' attempts in 2008-15, with terms and grades, in only four departments. Its
+#   twins are nine pairs of renumbered courses: our only true substitutes. Likeness was revised once after a first
+#   look at those nine, so its gain there may flatter.
+# - **OULAD** has the clicks and results of Open University learners (Kuzilek, Hlosta and Zdrahal, 2017). The tree
+#   is scored on all 15 pairs of successive offerings, or on those with enough distinctions.
 #
-# - **Nottingham** has one semester's exam enrollments at the University of Nottingham in 1994-95. It has titles
-#   and departments, but no order in time and no descriptions. Its divisions are our guesses.
-# - **XuetangX** has enrollments in Chinese open online courses (Yu et al., 2021). Its "subject" is the school that
-#   offers a course, which is harder to predict than a field, and re-runs of a course stand in for equivalents.
-# - **OULAD** has the clicks and results of Open University learners (Kuzilek, Hlosta and Zdrahal, 2017). It has no
-#   video log, and our target is failing or withdrawing where the paper's was a distinction.
-#
-# Their results ship with the book in a small table, stamped with hashes of each run's inputs and settings.
-# `make replications` writes it again.
+# The blend's default weights were chosen with half of the courses of the first three in view, so expect a little
+# less of it elsewhere. The results ship with the book in a small table, stamped with hashes of each run's inputs
+# and settings. `make replications` writes it again.
 
 # %%
-public = read_replications()
 table(
     public.groupby("data", sort=False)[["effort", "inputs", "settings"]].first(), "The runs behind the table."
 )
 
 # %% [markdown]
-# We add this edition's own results as a column of their own. They take no part in the verdicts.
+# ## From a claim to a verdict
+#
+# A **claim** is something a paper found. To test one we need a **measure**, which an earlier chapter computes
+# with an interval, and a **bar** that the measure must clear. Some claims say that one thing beats another, and
+# their bar is 0. Others state a level, such as a kappa of 0.82. Nobody expects the same digits from other data, so
+# there we set the bar at nine tenths of the published figure.
+#
+# A claim may also note how our task **differs** from the paper's. A level always does: it belongs to a data set
+# as much as to a method.
+
 
 # %%
-own = pd.DataFrame.from_dict(chapter.recorded(), orient="index").reindex(columns=["value", "low", "high"])
-own_name = "This edition (simulated)" if chapter.settings.simulated else "This edition"
-results = pd.concat([public, own.rename_axis("measure").reset_index().assign(data=own_name)])
-results = results[results.measure.isin(claims)].astype({"value": float, "low": float, "high": float})
-results = results.dropna(subset=["value", "low", "high"]).reset_index(drop=True)
+class Claim(NamedTuple):
+    words: str
+    published: float = 0
+    differs: str = ""
+
 
 # %% [markdown]
-# A claim gets one verdict from all the public data. One clear failure is enough to sink it, since the papers
-# state their claims without conditions. If no data set has the right tables, or none can decide, the claim
-# cannot be tested.
+# There are four verdicts, and a fifth word for a claim that no public data can measure.
+#
+# | Verdict | When |
+# |---|---|
+# | holds | the interval is above the bar on most data sets, and below it on none |
+# | measured differently here | it does not clear the bar so, but our task differs, and cannot refute the paper |
+# | does not hold | the task is the same, and the interval is below the bar on most data sets and above on none |
+# | undecided | the task is the same, and the intervals are too wide or disagree |
 
 
 # %%
-def estimates(rows: pd.DataFrame) -> list[Estimate]:
-    return list(map(Estimate, rows.value, rows.low, rows.high))
+def verdict(claim: Claim, estimates: list[Estimate], share: float = 0.9) -> str:
+    bar = share * claim.published
+    above = sum(estimate.low > bar for estimate in estimates)
+    below = sum(estimate.high < bar for estimate in estimates)
+    if not estimates:
+        return "not tested"
+    if above > len(estimates) / 2 and not below:
+        return "holds"
+    if claim.differs:
+        return "measured differently here"
+    return "does not hold" if below > len(estimates) / 2 and not above else "undecided"
 
 
-def verdict(measure: str, share: float = 0.9) -> str:
-    found = {
-        outcome(each, claims[measure].bar(share)) for each in estimates(public[public.measure == measure])
-    }
-    return next(
-        (word for word in ("does not hold", "holds") if word in found), "cannot be tested on public data"
-    )
-
-
-verdicts = pd.Series({measure: verdict(measure) for measure in claims})
-
+# %% [markdown]
+# Say that a paper claims its method beats a baseline. Here are three made-up replications. The third has the
+# largest gain, but too little data to know.
 
 # %%
-def report(some: dict[str, Claim]) -> pd.DataFrame:
-    """A row per claim, and a column per data set that has something to say."""
-    rows = results[results.measure.isin(some)]
-    texts = rows.assign(text=[f"{estimate:.2f}" for estimate in estimates(rows)])
-    cells = texts.pivot(index="measure", columns="data", values="text")[rows.data.unique()]
-    heads = {m: (f"{c.words} ({c.measured_by})", c.bar(), verdicts[m]) for m, c in some.items()}
-    return (
-        pd.DataFrame(heads, ["claim", "bar", "verdict"])
-        .T.astype({"bar": float})
-        .join(cells)
-        .reset_index(drop=True)
-    )
+for made_up in [Estimate(0.03, 0.01, 0.05), Estimate(-0.04, -0.07, -0.01), Estimate(0.10, -0.05, 0.25)]:
+    print(f"{made_up:+.2f}: {verdict(Claim('It beats the baseline'), [made_up])}")
+
+# %% [markdown]
+# ## The map's claims
+#
+# Each claim is filed under the name that its chapter records the measure by. The architectures are compared on
+# matched recipes in gensim. Analogies, subjects, attributes and levels use word2vec, which learns from courses
+# alone as the paper's model did.
+
+# %%
+map_claims = {
+    "subject_gain": Claim("Vectors predict subjects far above the majority class (gain in accuracy)"),
+    "lower_division_gain": Claim("Lower-division courses mingle across subjects (extra mixing)"),
+    "words_gain": Claim("Words can be inferred for undescribed courses (gain over frequent words)"),
+    "skipgram_gain": Claim("Skip-gram beats CBOW (gain in MRR)"),
+    "treatment_gain": Claim("Collapsing cross-listings does not help (gain in MRR from keeping them apart)"),
+    "word2vec_subject_accuracy": Claim(
+        "Vectors get 84% of subjects right",
+        0.8419,
+        "Our subjects are 42 departments, 4, or a course's university.",
+    ),
+    "attribute_accuracy": Claim(
+        "They get 88% of six attributes right", 0.8795, "No public data set has the paper's six attributes."
+    ),
+    "word2vec_analogy_accuracy": Claim(
+        "They solve 40% of analogies", 0.40, "The pairs are another catalog's."
+    ),
+}
+
+
+def verdicts_on(claims: dict[str, Claim], public: pd.DataFrame, share: float = 0.9) -> pd.Series:
+    found = {name: list(public.estimate[public.measure == name]) for name in claims}
+    return pd.Series({name: verdict(claim, found[name], share) for name, claim in claims.items()})
+
+
+def report(claims: dict[str, Claim]) -> pd.DataFrame:
+    """A row per claim: its verdict, how our task differs if that is why, and its measure on each data set."""
+    rows = pd.DataFrame(claims.values(), claims).assign(verdict=verdicts_on(claims, public))
+    excused = rows.verdict == "measured differently here"
+    rows["verdict"] = rows.verdict.mask(excused, rows.verdict + ". " + rows.differs)
+    shown = rows[["words", "verdict"]].rename(columns={"words": "claim"})
+    return shown.join(by_data(results, list(claims), "z.2f")).reset_index(drop=True)
 
 
 # %% tags=["approximate"]
-table(
-    report(map_claims),
-    "Pardos and Nam's claims, with 95% intervals. A blank means that it was not measurable.",
-)
+table(report(map_claims), "Pardos and Nam's claims, with 95% intervals. A blank was not measurable.")
+
+# %% [markdown]
+# No public data set states analogies, or has both cross-listings and equivalences, so those claims wait for an
+# institution that does. And the paper's remark that a higher bias gives more specific words is not listed, since
+# it is true by construction.
+#
+# ## The n-grams' claims
+#
+# These use the paper's own task as nearly as OULAD allows: distinctions, predicted from the whole course or from
+# its first half. Each figure is the median over pairs of offerings, and its interval resamples the pairs. Our
+# tree is CART and not C4.5.
+
+# %%
+COURSE = "A paid degree module is not an open course, where most people stop early."
+alert_claims = {
+    "distinction_transfer": Claim("A tree carries over to the next offering (kappa)"),
+    "distinction_early": Claim("It does so from half the course (kappa; 0.37 in the paper)"),
+    "distinction_costs": Claim(
+        "Transfer costs much of the score (kappa lost)", differs="The paper's second log had broken."
+    ),
+    "distinction_recovers": Claim(
+        "Leaving out the drifted resource recovers it (kappa regained)",
+        differs="Few of our pairs lose anything.",
+    ),
+    "distinction_within": Claim("Kappa is 0.82 within an offering", 0.820, COURSE),
+    "distinction_steady": Claim("It is 0.56 on the next, without drift", 0.563, COURSE),
+}
+
+# %% tags=["approximate"]
 table(report(alert_claims), "Brooks, Thompson and Teasley's claims, with 95% intervals.")
 
-# %% [markdown]
-# The same numbers are easier to take in as distances from the bar.
-
 # %%
-_, axes = plt.subplots(figsize=(8, 6))
-for i, (name, rows) in enumerate(results.groupby("data", sort=False)):
-    y = rows.measure.map(list(claims).index) + 0.18 * (i - 1.5)
-    bar = rows.measure.map(lambda measure: claims[measure].bar())
-    axes.hlines(y, rows.low - bar, rows.high - bar, color=PALETTE[i])
-    axes.plot(rows.value - bar, y, "osD^"[i], color=PALETTE[i], markersize=4, label=name)
-
-axes.axvline(0, color=GREY, zorder=0)
-axes.set_yticks(range(len(claims)), [claim.words for claim in claims.values()])
-axes.set(xlabel="Measure minus its bar (above 0, the claim holds)", ylim=(len(claims) - 0.5, -0.5))
-axes.set_xscale("symlog", linthresh=0.5, linscale=2)
-axes.set_xticks([-0.4, -0.2, 0, 0.2, 0.4, 1, 2], ["-0.4", "-0.2", "0", "0.2", "0.4", "1", "2"])
-axes.grid(axis="y", color="#EEEEEE")
-plt.gcf().legend(loc="outside upper center", ncols=4)
-chapter.figure(
-    "claims",
-    "Each measure's distance from its bar, with 95% intervals. Rows have different units: compare them with "
-    "zero, not with each other. The scale is compressed past 0.5.",
-    "A dot plot with a row per claim and an interval per data set, around a vertical line at zero.",
-)
-
-# %%
-tally = verdicts.value_counts()
-say(
-    "Of {n} claims, {hold} hold, {fail} do not, and {rest} cannot be tested on public data.",
-    n=len(claims),
-    hold=tally.get("holds", 0),
-    fail=tally.get("does not hold", 0),
-    rest=tally.get("cannot be tested on public data", 0),
-)
+claims = map_claims | alert_claims
+counted = verdicts_on(claims, public).value_counts()
+words = ["holds", "does not hold", "undecided", "measured differently here", "not tested"]
+table(counted.reindex(words, fill_value=0).rename("claims"), "All the verdicts.")
 
 # %% [markdown]
-# ## What a verdict does not mean
-#
-# "Does not hold" says that a figure did not carry over to other data. It does not say that the paper was wrong
-# about its own. An open course, where most people stop in the first weeks, may be far easier to predict than a
-# paid degree module.
-#
-# Our runs also differ from the papers' in ways we chose. The search at `standard` effort is small, and its
-# skip-gram finalists usually train from counts while CBOW trains in gensim, so that comparison includes the
-# trainer. Our tree is CART and not C4.5. And none of the public data sets states analogies, or has both
-# cross-listings and equivalences, so those claims wait for an institution that does.
-#
 # ## Summary
 #
-# A claim becomes testable when it has a measure and a bar, and an interval decides between holds, does not hold
-# and cannot tell. Claims about a direction ask less of new data than claims about a level. Before you quote a
-# paper's figure for your own institution, run the book and read your own column.
+# - A paper's claim can hold while its method gains nothing over a simple count. Ask both questions.
+# - A claim becomes testable when it has a measure and a bar. A wide interval leaves it undecided, which is not
+#   a refutation. Neither is a number from another task.
+# - Claims about a direction ask less of new data than claims about a level. Before you quote a paper's figure for
+#   your own institution, run the book and read your own column.
 #
 # ## Exercises
 #
 # **Exercise 1.** Lower the bar to half of each published figure. Which verdicts change?
 
 # %% tags=["solution"]
-lenient = pd.Series({measure: verdict(measure, share=0.5) for measure in claims})
-changes = pd.DataFrame({"at nine tenths": verdicts, "at half": lenient})[verdicts != lenient]
+strict, lenient = verdicts_on(claims, public), verdicts_on(claims, public, share=0.5)
+changes = pd.DataFrame({"at nine tenths": strict, "at half": lenient})[strict != lenient]
 table(changes.rename(index=lambda measure: claims[measure].words))
 
 # %% [markdown]
-# **Exercise 2.** Neither paper compares its method with a simple baseline, but our chapters do. Look up
-# `baseline_gain` (vectors over the better counting baseline) and `tree_gain` (the n-gram tree over active days)
-# in the public table. Would "the method beats its baseline" hold?
+# **Exercise 2.** Chapter 07 walks through the one pair of offerings with the most drift, recorded as `r2_kappa`
+# and `r3_kappa`. Set those beside the medians over all pairs, `risk_transfer` and `risk_early`. What would a
+# replication on that pair alone have concluded, and would its interval have warned you?
 
 # %% tags=["solution"]
-gains = public[public.measure.isin(["baseline_gain", "tree_gain"])][
-    ["data", "measure", "value", "low", "high"]
-]
-table(gains.assign(outcome=[outcome(estimate, 0) for estimate in estimates(gains)]).reset_index(drop=True))
+table(by_data(public, ["r2_kappa", "risk_transfer", "r3_kappa", "risk_early"], ".2f"))
+
+# %% [markdown] tags=["solution"]
+# An interval over learners is narrow, and says nothing of how offerings differ. To see that, resample offerings.
 
 # %% [markdown]
 # **Exercise 3.** An interval narrows with the square root of the amount of data. The third made-up replication

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from chapters import lift
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -72,3 +73,10 @@ def test_the_interval_counts_pairs_and_not_equations():
     value, low, high = over_pairs(equations, solved)
     assert value == pytest.approx(0.5)
     assert high - low == pytest.approx(2 * 1.96 * np.sqrt(0.25 / 20), abs=0.08)
+
+
+def test_the_honors_and_online_offsets_come_from_students_traits():
+    offset_gains = lift(3, "offset_gains")
+    planted, without = offset_gains(True, seed=1), offset_gains(False, seed=1)
+    for kind in ("honors", "online"):
+        assert planted[kind].low > 0.2 and without[kind].low < 0

@@ -4,7 +4,8 @@ import pytest
 from courseatlas import AtlasError
 from courseatlas.courses.sequences import collapse, describe_courses, numbered, sequences
 from courseatlas.inputs import cleaning
-from courseatlas.inputs.cleaning import Rules, apply_rules, clean
+from courseatlas.inputs.cleaning import Rules, apply_rules, clean, failures
+from courseatlas.inputs.settings import Settings
 
 
 def rows_of(text, columns="student term course"):
@@ -95,3 +96,21 @@ def test_a_course_missing_from_the_catalog_borrows_a_subject_only_if_its_prefix_
     catalog = pd.DataFrame({"subject": ["Art", "Law", "Math"]}, ["C_1", "C_2", "M 1"])
     catalog = catalog.assign(title="", description="", department="", division="", college="", level="")
     assert describe_courses(rows, catalog, 1).department.tolist() == ["Art", "Law", "", "Math", "Math"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "failed"),
+    [
+        ({}, ["F", "f", "NP"]),
+        ({"failing": ["D", "0"]}, ["D", "0", "0.0"]),
+        ({"failing": "D"}, ["D"]),
+        ({"failing": {"below": "50"}}, ["F", "f", "NP", "0", "0.0", "49,5", "12%"]),
+    ],
+)
+def test_failing_grades(setting, failed):
+    rows = pd.DataFrame(
+        {"grade": ["A", "D", "F", "f", "NP", "", "0", "0.0", "49,5", "12%", "50"]}, dtype="category"
+    )
+    failing = Settings.model_validate({"enrollments": "rows.csv", **setting}).failing
+    assert rows.grade[failures(rows, failing)].tolist() == failed
+    assert not failures(rows.drop(columns="grade"), failing).any()

@@ -15,7 +15,7 @@ def results(campus_run):
     ("name", "low", "high"),
     [
         ("map_fidelity", 0.45, 0.9),
-        ("subject_accuracy", 0.5, 0.95),
+        ("subject_accuracy", 0.78, 0.95),
         ("subject_majority", 0.02, 0.1),
         ("attribute_accuracy", 0.7, 0.98),
         ("words_precision", 0.04, 0.2),
@@ -25,7 +25,7 @@ def test_scores_on_the_campus(results, name, low, high):
     assert low < results[name]["value"] < high
 
 
-@pytest.mark.parametrize("name", ["analogy", "subject", "lower_division", "words", "bias_specificity"])
+@pytest.mark.parametrize("name", ["analogy", "subject", "lower_division", "words", "sum", "substitute"])
 def test_planted_structure_beats_its_baseline(results, name):
     assert results[f"{name}_gain"]["low"] > 0
 

@@ -67,16 +67,29 @@ def test_features_equal_the_plain_version(rows, days):
 def test_rules_read_as_the_tree_decides():
     features = pd.DataFrame({"a: b: used in week 1": [0] * 60 + [1] * 70, "noise": np.arange(130) % 2})
     at_risk = pd.Series([False] * 5 + [True] * 55 + [False] * 70)
-    assert rules(paper_tree(features, at_risk)).to_numpy().tolist() == [
-        ["a: b: not used in week 1", "at risk", 60, 5],
-        ["a: b: used in week 1", "not at risk", 70, 0],
+    assert rules(paper_tree(features, at_risk), 5) == [
+        "a: b: not used in week 1 → at risk (60 / 5)",
+        "a: b: used in week 1 → not at risk (70 / <5)",
+    ]
+    assert rules(paper_tree(features, at_risk), 65) == ["→ not at risk (130 / <65)"]
+
+
+def test_deeper_rules_are_indented():
+    features = pd.DataFrame({"used a": np.arange(400) < 300, "used b": np.arange(400) % 3 == 0}).add_prefix(
+        "r: "
+    )
+    assert rules(paper_tree(features, features["r: used a"] & ~features["r: used b"]), 10) == [
+        "r: not used b",
+        "|   r: not used a → not at risk (70 / <10)",
+        "|   r: used a → at risk (200 / <10)",
+        "r: used b → not at risk (130 / <10)",
     ]
 
 
 def test_noise_is_pruned_away():
     rng = np.random.default_rng(0)
     noise = pd.DataFrame(rng.integers(2, size=(400, 1071))).add_prefix("x")
-    assert rules(paper_tree(noise, rng.random(400) < 0.5))["if"].tolist() == ["always"]
+    assert len(rules(paper_tree(noise, rng.random(400) < 0.5), 10)) == 1
 
 
 @quick

@@ -69,7 +69,12 @@ def test_a_folder_is_made_once_and_never_by_half(tmp_path):
 
 @needs_data
 @pytest.mark.parametrize(
-    ("name", "sizes"), [("nottingham", (33_997, 7_896, 800)), ("xuetangx", (1_182_745, 97_722, 3_321))]
+    ("name", "sizes"),
+    [
+        ("nottingham", (33_997, 7_896, 800)),
+        ("xuetangx", (1_182_745, 97_722, 3_321)),
+        ("helsinki", (31_913, 1_412, 380)),
+    ],
 )
 def test_enrollments_have_their_published_sizes(name, sizes, tmp_path):
     data = open_institution(name, tmp_path)

@@ -12,7 +12,12 @@ pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif("COURSEATLAS_MIRROR" not in os.environ, reason="needs the public data"),
 ]
-SUPPORTED = {"nottingham": {1, 2, 4, 5, 9}, "xuetangx": {1, 2, 4, 5, 6, 9}, "oulad": {7, 8}}
+SUPPORTED = {
+    "nottingham": {1, 2, 4, 5, 9},
+    "xuetangx": {1, 2, 4, 5, 6, 9},
+    "helsinki": {1, 2, 5, 9},
+    "oulad": {7, 8},
+}
 
 
 def stored(source):
@@ -32,9 +37,9 @@ def test_a_quick_run_ends_in_a_book(source, tmp_path):
     )
 
 
-@pytest.mark.parametrize(("source", "chapters"), [("nottingham", [1, 2, 5]), ("oulad", [7])])
+@pytest.mark.parametrize(("source", "chapters"), [("helsinki", [1, 2, 5, 9]), ("oulad", [7])])
 def test_the_replications_table_can_be_reproduced(source, chapters, tmp_path):
-    run(source, tmp_path, chapters=chapters, book=False)
+    run(source, tmp_path, "thorough", chapters=chapters, book=False)
     fresh = result_rows(Run(tmp_path).summary).set_index("measure").value
     assert len(fresh) >= 5
     assert fresh.to_dict() == pytest.approx(stored(source).value[fresh.index].to_dict(), abs=0.02)

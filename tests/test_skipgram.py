@@ -132,6 +132,7 @@ def test_factors_rebuild_a_matrix_of_low_rank():
     [
         DEFAULT,
         replace(DEFAULT, size=300),
+        Recipe(size=16, steps=10, cold=True),
         Recipe("gensim", size=16, sample=0),
         Recipe("gensim", "CBOW", size=16, softmax=True, negative=0, sample=0),
     ],
@@ -158,6 +159,28 @@ def test_a_course_with_no_company_spoils_no_vector(guilds):
 
 def test_baselines_find_the_structure_too(guilds):
     assert purity(baselines.coenrollment(guilds)) == purity(baselines.ppmi_svd(guilds, 8)) == 1
+
+
+def test_baselines_by_hand():
+    rows = as_rows([[[0, 1]], [[0], [2]]]).assign(major=["Art", "Art", "", ""])
+    spaces = baselines.simple_spaces(rows)
+    assert spaces["co-enrollment"]["0"].tolist() == [2, 1, 1, 0, 0]
+    assert spaces["mix of majors"].vectors.ravel().tolist() == [1, 1, 0, 0, 0]
+    assert "mix of majors" not in baselines.simple_spaces(rows.assign(major=""))
+
+
+def test_before_alongside_and_after_are_counted_apart():
+    before, alongside, after = (each.toarray() for each in counts.count_order(as_rows([[[0], [1, 2], [3]]])))
+    assert before[3] == pytest.approx([0.7, 1, 1, 0, 0])
+    assert alongside[1].tolist() == [0, 0, 1, 0, 0]
+    assert after[0] == pytest.approx([0, 1, 1, 0.7, 0])
+
+
+def test_factors_rebuild_a_wide_matrix():
+    rng = np.random.default_rng(0)
+    matrix = (rng.random((40, 3)) @ rng.random((3, 600))).astype(np.float32)
+    left, right = skipgram.factorize(sparse.csr_array(matrix), 6)
+    np.testing.assert_allclose(left @ right.T, matrix, atol=1e-2)
 
 
 def test_impossible_recipes_are_refused():

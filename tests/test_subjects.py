@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from courseatlas.courses.space import Space, unit
 from courseatlas.courses.subjects import centroids, examples
 from courseatlas.courses.validation import families
-from courseatlas.intervals import over_groups
+from courseatlas.intervals import clear_gain, over_groups
 
 sums, lower_levels = lift(4, "sums"), lift(5, "lower_levels")
 
@@ -67,3 +67,20 @@ def test_copies_within_a_group_do_not_narrow_the_interval():
 def test_columns_weigh_the_same_however_many_values_they_have():
     scores = pd.DataFrame({"a": [1, 1, 1, 1], "b": [0, np.nan, np.nan, np.nan]})
     assert over_groups(scores, pd.Series(range(4)))[0] == 0.5
+
+
+def test_a_true_sum_keeps_its_margin_on_other_courses_and_a_lucky_one_does_not():
+    fair_margins = lift(4, "fair_margins", "margins", "best_sums", "sums")
+    rng, names = np.random.default_rng(0), pd.Index(range(600)).astype(str)
+    filed = pd.Series(np.arange(600) % 30, names).astype(str)
+    centers = np.eye(30, 40)
+    centers[2] = unit(centers[0] + centers[1])
+    planted = fair_margins(
+        Space(names, centers[np.arange(600) % 30] + rng.normal(0, 0.05, (600, 40))), filed, 0
+    )
+    assert planted["2"] == pytest.approx(1 - 0.5**0.5, abs=0.03)
+    assert not clear_gain(fair_margins(Space(names, rng.normal(size=(600, 40))), filed, 0))
+
+
+def test_a_few_lucky_units_are_no_clear_gain():
+    assert clear_gain([0.1] * 8) and not clear_gain([0.1] * 7) and not clear_gain([])

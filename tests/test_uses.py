@@ -17,6 +17,7 @@ from courseatlas.advising.course_load import homes, load_matrix
 from courseatlas.advising.next_courses import Recommender
 from courseatlas.advising.ranker import Ranker
 from courseatlas.advising.substitutes import Likeness, text_vectors
+from courseatlas.courses.counts import earlier
 from courseatlas.courses.sequences import describe_courses
 from courseatlas.courses.space import Space
 from courseatlas.publishing.briefs import brief_pages
@@ -48,7 +49,7 @@ def ring():
 
 
 def test_earlier_steps_decay_and_stay_with_their_student():
-    weights = transitions.earlier(np.array([0, 0, 0, 1, 1]), 0.5, 8).toarray()
+    weights = earlier(np.array([0, 0, 0, 1, 1]), 0.5, 8).toarray()
     assert weights.tolist() == [[0] * 5, [1, 0, 0, 0, 0], [0.5, 1, 0, 0, 0], [0] * 5, [0, 0, 0, 1, 0]]
 
 
@@ -139,6 +140,49 @@ def test_overlap_prefers_a_substitute_to_a_companion(college):
     assert listed(sets=sets) == listed(relations=related(("honors", "B", "A"))) == {"BC"}
 
 
+def test_someone_who_failed_one_course_may_take_its_substitute(college):
+    rows, courses, space = college
+    likeness = Likeness(space, rows.assign(failed=rows.course == "A"), courses, None)
+    assert likeness.substitutes("A", (1, 0, -3), k=1).to_dict() == pytest.approx({"C": 1})
+    found = Likeness(space, rows, courses, None).substitutes("A", (1, 0, -3), k=9)
+    assert found.to_dict() == pytest.approx({"B": 1 / 1.04**0.5, "D": 0, "C": -2}, abs=1e-5)
+    assert found.index.tolist() == ["B", "D", "C"]
+
+
+def overlaps_among(departments, sets=NO_SETS, titles=None):
+    """Three courses with one vector and no common students."""
+    rows = enroll(["A", "B", "C"] * 10)
+    courses = describe_courses(rows, None, 10).assign(department=departments, title=titles or list("ABC"))
+    likeness = Likeness(Space(courses.index, np.ones((3, 2), np.float32)), rows, courses, "english")
+    found = likeness.overlaps((1, 0, -3), sets, related())
+    assert found.score.tolist() == pytest.approx([1] * len(found))
+    return list(found.course_a + found.course_b)
+
+
+def test_what_counts_as_one_overlap():
+    twins = pd.DataFrame({"set": 0, "kind": "cross_listed", "split": "test", "course": ["B", "C"]})
+    assert overlaps_among(["Art", "Biology", "Chemistry"]) == ["AB", "AC", "BC"]
+    assert overlaps_among(["Art", "", "Chemistry"]) == ["AC"]
+    assert overlaps_among(["Art", "Biology", "Chemistry"], twins) == ["AB"]
+    assert overlaps_among(["Art", "Biology", "Chemistry"], titles=["Color", "Cells", "Cell chemistry"]) == [
+        "BC"
+    ]
+
+
+def test_few_sets_do_not_choose_the_weights(college):
+    rows, courses, space = college
+    companions = pd.DataFrame([(n, course) for n in range(15) for course in "AC"], columns=["set", "course"])
+    likeness = Likeness(space, rows, courses, None)
+    assert likeness.choose(companions)["behavior"] == (1, 0, 0)
+    assert likeness.choose(companions[2:])["behavior"] == (1, 0, -3)
+
+
+def test_planted_substitutes_share_no_student(guilds):
+    rows, sets = lift(9, "plant")(guilds.drop_duplicates(["student", "course"]), seed=0)
+    assert sets.groupby("set").size().tolist() == [2] * 8
+    assert rows.merge(sets).groupby(["set", "student"]).size().max() == 1
+
+
 def test_a_stated_equivalence_is_not_read_as_text(college):
     note = "Credit is not given for both ART 1 and BIO H2."
     texts = [f"Oil painting. {note}", f"Cell division. {note}", "Painting in oils.", ""]
@@ -158,6 +202,12 @@ def twins(noise):
     vectors, order = rng.normal(size=(300, 12)), rng.permutation(300)
     turned = vectors @ ortho_group.rvs(16, random_state=0)[:12] + rng.normal(0, noise, (300, 16))
     return Space(names, vectors), Space(names[order], turned[order])
+
+
+def test_axes_that_are_one_institutions_own_do_not_spoil_transfer():
+    rng = np.random.default_rng(1)
+    wide = (Space(s.courses, np.hstack([s.vectors, rng.normal(0, 0.25, (300, 240))])) for s in twins(0.1))
+    assert trial(*wide, share=0.1).refined.mean() > 0.9
 
 
 def test_refining_beats_procrustes_and_wrong_pairs_fail():
@@ -260,6 +310,11 @@ def test_every_use_works_on_a_finished_run(campus_run):
     assert {"Hydraulics", "Transport Processes I"} in list(
         map(set, zip(overlaps.title_a, overlaps.title_b, strict=True))
     )
+    substitutes = uses.substitutes(campus_run, "MATH 1A", k=5)
+    assert len(substitutes) == 5 and substitutes.is_monotonic_decreasing
+    assert "MATH H1A" in substitutes and "MATH 1B" not in substitutes
+    with pytest.raises(AtlasError, match="Did you mean 'MATH 1A'"):
+        uses.substitutes(campus_run, "MATH1A")
     assert uses.course_load(campus_run).enrollments.min() >= 10
     assert "Who takes its courses" in uses.brief(campus_run, "Economics")
     with pytest.raises(AtlasError, match="no department 'Alchemy'"):

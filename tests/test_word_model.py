@@ -89,3 +89,10 @@ def test_precision_by_hand():
     guesses = top(np.array([[0.1, 0.5, 0.4], [0.5, 0.1, 0.4]]), k=2)
     assert guesses.tolist() == [[1, 2], [0, 2]]
     assert list(precision(guesses, csr_array(np.array([[0, 1, 1], [0, 1, 1]])))) == [1, 0.5]
+
+
+def test_borrowed_words_come_from_other_courses_and_the_nearer_count_more():
+    vectors = np.float32([[1, 0], [0.8, 0.6], [0.6, 0.8], [-1, 0]])
+    model = lift(6, "Neighbors")(vectors, csr_array(np.eye(4)), k=3)
+    weights = np.array([0, 2**-0.5, 3**-0.5, 0])
+    assert model.probabilities(vectors[0])[0] == pytest.approx(weights / weights.sum())

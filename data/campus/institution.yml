@@ -12,7 +12,7 @@ outcomes: outcomes.csv
 submissions: submissions.csv
 offerings: offerings.csv
 
-target: {at_risk: [Fail, Withdrawn]}
+target: {at_risk: [Fail, Withdrawn], distinction: [Distinction]}
 ngram_resources: [lecture, forum, quiz]
 audit_groups: [study_mode]
 

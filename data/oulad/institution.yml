@@ -18,7 +18,7 @@ offerings:
   file: offerings.csv
   columns: {course: code_module}
 
-target: {at_risk: [Fail, Withdrawn]}
+target: {at_risk: [Fail, Withdrawn], distinction: [Distinction]}
 resources:
   content: [oucontent, resource]
   forum: [forumng]

@@ -13,7 +13,7 @@ import pandas as pd
 from IPython.display import DisplayHandle
 
 from courseatlas import PACKAGE, AtlasError, kernel, sources, stored
-from courseatlas.edition import RUN_VARIABLE, Edition
+from courseatlas.edition import EFFORTS, RUN_VARIABLE, Edition
 from courseatlas.inputs.cache import digest
 from courseatlas.intervals import Estimate
 from courseatlas.manifest import RESULTS, Manifest, View, stale
@@ -38,9 +38,11 @@ class Chapter:
         self.findings: dict[str, dict[str, Any]] = {}
         self.remarks: set[str] = set()
 
-    def by_effort(self, quick: Any, standard: Any, paper: Any = None) -> Any:
-        choices = {"quick": quick, "standard": standard, "paper": standard if paper is None else paper}
-        return choices[self.effort]
+    def by_effort(self, quick: Any, standard: Any, paper: Any = None, *, thorough: Any = None) -> Any:
+        """The value for this run's effort. One that is not given is that of the next lower effort."""
+        thorough = standard if thorough is None else thorough
+        paper = thorough if paper is None else paper
+        return [quick, standard, thorough, paper][EFFORTS.index(self.effort)]
 
     # Reading earlier chapters
 

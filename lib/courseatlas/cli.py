@@ -17,7 +17,9 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-Institution = Annotated[str, Argument(help="A settings file, or campus, nottingham, xuetangx or oulad.")]
+Institution = Annotated[
+    str, Argument(help="A settings file, or campus, nottingham, xuetangx, helsinki or oulad.")
+]
 Out = Annotated[str, Option(help="The output folder; by default one under atlas-out/.")]
 
 
@@ -40,7 +42,7 @@ def create(path: Path, text: str, private: bool = False) -> None:
 def run(
     institution: Institution = "campus",
     out: Out = "",
-    effort: Annotated[str, Option(help="quick, standard or paper.")] = "standard",
+    effort: Annotated[str, Option(help="quick, standard, thorough or paper.")] = "standard",
     chapters: Annotated[str, Option(help="Only these, such as 1,2,5.")] = "",
     notebooks: Annotated[Path | None, Option(help="Run the edited copies in this folder.")] = None,
     book: Annotated[bool, Option(help="End with the HTML book.")] = True,

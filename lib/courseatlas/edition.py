@@ -13,7 +13,7 @@ from courseatlas.inputs.institution import open_institution
 from courseatlas.manifest import Manifest, View
 from courseatlas.outputs import FORMAT, Folder
 
-EFFORTS = ("quick", "standard", "paper")
+EFFORTS = ("quick", "standard", "thorough", "paper")
 LIBRARIES = ("courseatlas", "numpy", "scipy", "pandas", "gensim", "scikit-learn", "opentsne", "duckdb")
 RUN_VARIABLE = "COURSEATLAS_RUN"  # tells a chapter that `courseatlas run` will publish it with the others
 

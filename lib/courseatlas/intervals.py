@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from courseatlas.thresholds import WITNESSES
+
 
 class Estimate(NamedTuple):
     """A score with its 95% interval. `f"{estimate:.0%}"` gives "60% (55% to 65%)"."""
@@ -38,6 +40,11 @@ def bootstrap(
     resampled = [statistic(rows.take(rng.integers(len(rows), size=len(rows)), axis=0)) for _ in range(draws)]
     low, high = np.nanpercentile(resampled, [2.5, 97.5])
     return Estimate(float(statistic(rows)), float(low), float(high))
+
+
+def clear_gain(differences: Any, seed: int = 0) -> bool:
+    """Whether paired differences are above zero on average, with enough of them to trust the interval."""
+    return len(differences) >= WITNESSES and bootstrap(differences, seed=seed).low > 0
 
 
 def over_groups(scores: pd.Series | pd.DataFrame, groups: pd.Series, seed: int = 0) -> Estimate:

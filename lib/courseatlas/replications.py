@@ -11,7 +11,7 @@ from courseatlas.inputs.cache import digest
 from courseatlas.results import Run
 
 TABLE = SHIPPED / "data" / "replications.csv"
-SOURCES = {"nottingham": "Nottingham", "xuetangx": "XuetangX", "oulad": "OULAD"}
+SOURCES = {"nottingham": "Nottingham", "xuetangx": "XuetangX", "helsinki": "Helsinki", "oulad": "OULAD"}
 
 
 def read_replications() -> pd.DataFrame:
@@ -31,11 +31,11 @@ def write_replications(out: Path) -> None:
 
     tables = {}
     for source, name in SOURCES.items():
-        run(source, out / source, chapters=list(range(10)), book=False)
+        run(source, out / source, "thorough", chapters=list(range(10)), book=False)
         tables[name] = result_rows(Run(out / source).summary)
     pd.concat(tables, names=["data"]).reset_index("data").to_csv(TABLE, index=False, lineterminator="\n")
     for source in SOURCES:  # chapter 10 reads the new table
-        print(run(source, out / source, chapters=[10]))
+        print(run(source, out / source, "thorough", chapters=[10]))
 
 
 if __name__ == "__main__":

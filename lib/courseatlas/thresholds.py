@@ -3,6 +3,8 @@
 The chapters skip by these, and `check` forecasts by them.
 """
 
+JUDGES = 15  # sets, students or courses, for their scores to take part in a choice
+WITNESSES = 8  # units behind an interval, for it to show a clear gain
 DESCRIPTIONS = 20  # different descriptions, to learn words for vectors
 TREE_LEARNERS = 60  # of each outcome in an offering, to grow the paper's tree
 ALERT_LEARNERS = 25  # of each outcome, to train or test the alert model

@@ -1,6 +1,7 @@
 """Chapter 09's uses of the map, on the folder of a finished run."""
 
 import logging
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ import pandas as pd
 from courseatlas import AtlasError
 from courseatlas.advising.articulation import candidates
 from courseatlas.advising.next_courses import Recommender
+from courseatlas.advising.substitutes import Likeness
+from courseatlas.courses.validation import equivalences
 from courseatlas.inputs.files import reading
 from courseatlas.inputs.parsing import batches
 from courseatlas.inputs.settings import Source
@@ -32,6 +35,23 @@ def recommender(folder: str | Path) -> Recommender:
         raise AtlasError("Suggesting next courses needs enrollments from two terms or more.")
     calendar = not settings["term_is_position"]
     return Recommender(rows, calendar, run.load(1, "relations") if calendar else None, seed=settings["seed"])
+
+
+def substitutes(folder: str | Path, course: str, k: int = 10) -> pd.Series:
+    """The k courses that could best replace this one, with their scores, best first."""
+    run = Run(folder)
+    rows, courses = (saved(run, 1, name, "an enrollments table") for name in ("enrollments", "courses"))
+    if course not in courses.index:
+        close = get_close_matches(str(course), courses.index, n=1, cutoff=0.8)
+        advice = f"Did you mean {close[0]!r}?" if close else "It may have had too few students."
+        raise AtlasError(f"This run has no course {course!r}. {advice}")
+    if k < 1:
+        raise AtlasError("Ask for one substitute or more.")
+    roles, settings = saved(run, 2, "roles", "a new run of the book"), run.summary["settings"]
+    language = None if settings["equivalence_from_text"] else settings["language"]
+    likeness = Likeness(roles, rows, courses, language)
+    weights = likeness.choose(equivalences(run.load(2, "sets")).query("split == 'validation'"))
+    return likeness.substitutes(course, weights[likeness.methods[-1]], k)
 
 
 def overlaps(folder: str | Path) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from gensim.models import Word2Vec
 from harness import institution, load, timed
 from joblib import cpu_count
 
-from courseatlas.courses.embedding import PAPER, from_gensim, train
+from courseatlas.courses.embedding import COLD_STEPS, PAPER, from_gensim, train
 from courseatlas.courses.sequences import sequences
 from courseatlas.courses.validation import held_out_sets, score_sets
 
@@ -24,7 +24,11 @@ def with_gensim(enrollments, seed):
     return from_gensim(model.wv, enrollments.course.cat.categories), seconds
 
 
-def from_counts(enrollments, seed):
+def cold(enrollments, seed):
+    return timed(train, enrollments, replace(PAPER, trainer="counts", cold=True, steps=COLD_STEPS), seed)
+
+
+def warm(enrollments, seed):
     return timed(train, enrollments, replace(PAPER, trainer="counts"), seed)
 
 
@@ -35,8 +39,8 @@ def compare(name):
         f"\n{name}: {len(training):,} enrollments, {training.course.nunique():,} courses, {cpu_count()} cores"
     )
     rows, first = [], {}
-    for seed in range(5):
-        for trainer in (with_gensim, from_counts):
+    for seed in range(3):
+        for trainer in (with_gensim, cold, warm):
             space, seconds = trainer(training, seed)
             nearest, twins = space.neighbors(1)[0], score_sets(space, stated)
             rows.append(
@@ -53,7 +57,7 @@ def compare(name):
     results = pd.DataFrame(rows).groupby("trainer")
     print(results.agg(["mean", "std"]).T.round(3).to_string())
     seconds = results.seconds.mean()
-    print(f"ratio: {seconds['with_gensim'] / seconds['from_counts']:.1f}x", flush=True)
+    print("times faster:", (seconds["with_gensim"] / seconds).round(1).to_dict(), flush=True)
 
 
 if __name__ == "__main__":

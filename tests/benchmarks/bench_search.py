@@ -1,4 +1,4 @@
-"""Chapter 02 at `standard` against `paper`.
+"""Chapter 02 at `standard` against `paper`. They do different work, so this is a cost and no speed-up.
 
 python tests/benchmarks/bench_search.py estimate large     `paper` from a timed sample of its fits
 python tests/benchmarks/bench_search.py full nottingham    both in full, with their test scores
@@ -25,9 +25,8 @@ def chapter_2(name, effort):
         seconds, memory = run_book(name, out, "--effort", effort, "--no-book", "--chapters", 2)
         results = Run(out).summary["results"]
         print(f"{effort}: {seconds:.0f} s, {memory:.1f} GB, chose {Run(out).load(2, 'recipe')}")
-    for measure in ("test_rank", "test_mrr"):
+    for measure in ("test_mrr", "student_mrr"):
         print("  {}: {value} ({low} to {high})".format(measure, **results[measure]), flush=True)
-    return seconds
 
 
 def fit_seconds(recipe, enrollments):
@@ -47,11 +46,12 @@ def paper_estimate(name):
     print(
         f"paper: fits of {np.round(seconds)} s; 1,200 take {total / 3600:.1f} h (standard error {error:.0%})"
     )
-    return total
 
 
 if __name__ == "__main__":
     mode, name = sys.argv[1], institution(sys.argv[2])
-    standard = chapter_2(name, "standard")
-    paper = chapter_2(name, "paper") if mode == "full" else paper_estimate(name)
-    print(f"ratio: {paper / standard:.0f}x")
+    chapter_2(name, "standard")
+    if mode == "full":
+        chapter_2(name, "paper")
+    else:
+        paper_estimate(name)

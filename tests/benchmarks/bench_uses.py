@@ -1,6 +1,6 @@
 """The figures in docs/using-the-map.md.
 
-python tests/benchmarks/bench_uses.py INSTITUTION [validation]    next courses, overlap, two halves
+python tests/benchmarks/bench_uses.py INSTITUTION [validation]    next courses, two halves
 python tests/benchmarks/bench_uses.py campuses                    two campuses with different catalogs
 python tests/benchmarks/bench_uses.py scale                       time and memory at 20,000 courses
 """
@@ -10,13 +10,13 @@ import time
 
 import numpy as np
 import pandas as pd
-from harness import WORK, gauged, lift, load
+from harness import gauged, lift, load
 
 from courseatlas.advising.next_courses import Recommender
-from courseatlas.advising.substitutes import Likeness, equivalences
-from courseatlas.courses.embedding import train
+from courseatlas.advising.substitutes import Likeness
 from courseatlas.courses.sequences import describe_courses, numbered
 from courseatlas.courses.space import Space
+from courseatlas.courses.views import BELONGS_WITH, blend, learn_views
 from courseatlas.inputs.cleaning import Rules, clean
 from courseatlas.inputs.institution import open_institution
 from courseatlas.inputs.simulator import campus_catalog, enlarge, simulate
@@ -24,6 +24,10 @@ from courseatlas.intervals import bootstrap
 from courseatlas.publishing.briefs import brief_pages
 
 hold_out, recall, trial = (lift(9, name) for name in ("hold_out", "recall", "trial"))
+
+
+def book_space(rows):
+    return blend(learn_views(rows), BELONGS_WITH)
 
 
 def report(title, scores, baseline):
@@ -42,7 +46,7 @@ def report_trials(title, trials):
 
 
 def one_institution(name, split="test"):
-    data, (rows, sets) = open_institution(name, WORK / "cache"), load(name)
+    data, (rows, _) = open_institution(name), load(name)
     settings, courses = data.settings, describe_courses(rows, data.catalog, 10)
     calendar = not settings.term_is_position
     past, histories, answers = hold_out(rows, calendar, split=split)
@@ -53,16 +57,9 @@ def one_institution(name, split="test"):
         found = recall(model.suggest(histories, baselines=True), answers)
         report(f"Next courses, recall at 10, {time.process_time() - start:.0f} CPU s", found, "popularity")
 
-    likeness = Likeness(
-        train(rows), rows, courses, None if settings.equivalence_from_text else settings.language
-    )
-    held = equivalences(sets).query("split == @split")
-    ranks = pd.DataFrame({method: likeness.ranks(held, w) for method, w in likeness.choose(sets).items()})
-    report("Overlap, recall at 10", (ranks <= 10).groupby("set").mean(), "behavior")
-
     def halves(seed):
         half = np.random.default_rng(seed).random(rows.student.max() + 1)[rows.student] < 0.5
-        return trial(train(rows[half], seed=seed), train(rows[~half], seed=seed + 1), seed=seed)
+        return trial(book_space(rows[half]), book_space(rows[~half]), seed=seed)
 
     report_trials("Two halves, 10% known", map(halves, range(5)))
 
@@ -73,7 +70,7 @@ def campuses():
 
     def campus(seed):
         own = catalog.sample(frac=0.8, random_state=seed).sort_index()
-        space = train(numbered(clean(simulate(own, relations, seed=seed), own, Rules())[0]), seed=seed)
+        space = book_space(numbered(clean(simulate(own, relations, seed=seed), own, Rules())[0]))
         # "Topic #1" here has nothing to do with "Topic #1" there.
         return Space(space.courses.str.replace("#", f"#{seed}-"), space.vectors)
 
@@ -94,7 +91,7 @@ def at_scale(size=20_000, students=60_000):
     course = (rng.integers(size, size=students)[student] + rng.integers(40, size=len(student))) % size
     rows = pd.DataFrame({"student": student, "term": term})
     rows = rows.assign(course=pd.Categorical.from_codes(course, catalog.index)).drop_duplicates()
-    courses, space = describe_courses(rows, catalog, 10), train(rows)
+    courses = describe_courses(rows, catalog, 10)
     courses["department"] = (np.arange(size) // 100).astype(str)
     sets = pd.DataFrame({"set": [0, 0], "course": courses.index[:2]})
 
@@ -103,12 +100,13 @@ def at_scale(size=20_000, students=60_000):
         print(f"{name:14} {time.process_time() - start:5.0f} CPU s")
         return result
 
+    space = step("vectors", lambda: book_space(rows))
     step(
         "next courses",
-        lambda: Recommender(rows, True, relations, lessons=3000).next_courses(courses.index[:1]),
+        lambda: Recommender(rows, True, relations, examples=3000).next_courses(courses.index[:1]),
     )
     likeness = step("text", lambda: Likeness(space, rows, courses, "english"))
-    overlaps = step("overlap", lambda: likeness.overlaps((1, 1, -0.5), sets, relations))
+    overlaps = step("overlap", lambda: likeness.overlaps((1, 1, -3), sets, relations))
     step("transfer", lambda: trial(space, space))
     points, edition = (
         pd.DataFrame(rng.random((size, 2)), courses.index, ["x", "y"]),

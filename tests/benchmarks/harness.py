@@ -11,7 +11,7 @@ from large_campus import write_large_campus
 
 from courseatlas.courses.sequences import numbered
 from courseatlas.courses.validation import validation_sets
-from courseatlas.inputs.cleaning import clean
+from courseatlas.inputs.cleaning import clean, failures
 from courseatlas.inputs.institution import open_institution
 
 sys.path.append(str(Path(__file__).parents[1]))
@@ -29,11 +29,16 @@ def institution(name, **size):
     return str(settings if settings.exists() else write_large_campus(folder, **size))
 
 
+def cleaned(rows, data):
+    kept = clean(rows, data.catalog, data.settings.rules)[0]
+    return numbered(kept.assign(failed=failures(kept, data.settings.failing)))
+
+
 def load(name):
     """Cleaned enrollments and validation sets, read from the files with nothing cached."""
     with tempfile.TemporaryDirectory() as cache:
         data = open_institution(name, Path(cache))
-        enrollments = numbered(clean(data.enrollments, data.catalog, data.settings.rules)[0])
+        enrollments = cleaned(data.enrollments, data)
         courses, relations = enrollments.course.cat.categories, data.relations
     kept = relations.course_a.isin(courses) & relations.course_b.isin(courses)
     return enrollments, validation_sets(relations[kept], seed=0)

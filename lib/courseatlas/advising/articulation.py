@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from courseatlas.courses.skipgram import axes
 from courseatlas.courses.space import Space, best, unit
 
 
@@ -25,12 +26,19 @@ def balanced(cosines: np.ndarray, temperature: float = 0.05) -> np.ndarray:
     return odds
 
 
+def main_axes(space: Space) -> np.ndarray:
+    """Unit vectors on the leading axes. The finer ones are an institution's own, and would only mislead."""
+    kept = round(1.8 * len(space.courses) ** 0.5)
+    return unit(space.unit @ axes(space.unit)[1][:, :kept].astype(space.unit.dtype))
+
+
 def align(a: Space, b: Space, known: pd.DataFrame, rounds: int = 4) -> tuple[np.ndarray, np.ndarray]:
     """Both spaces as unit vectors in b's coordinates. With no rounds, this is plain Procrustes."""
     rows, columns = given = a.rows(known.course_a), b.rows(known.course_b)
+    x, y = main_axes(a), main_axes(b)
     if not rounds:
-        return unit(a.unit @ procrustes(a.unit[rows], b.unit[columns])), b.unit
-    x, y = (unit(space.unit - space.unit.mean(axis=0)) for space in (a, b))
+        return unit(x @ procrustes(x[rows], y[columns])), y
+    x, y = (unit(vectors - vectors.mean(axis=0)) for vectors in (x, y))
     for _ in range(rounds):
         # Courses that choose each other join the known pairs for the next round.
         odds = balanced(unit(x @ procrustes(x[rows], y[columns])) @ y.T)

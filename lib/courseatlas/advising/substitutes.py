@@ -11,14 +11,15 @@ from courseatlas.courses.baselines import shared_students
 from courseatlas.courses.space import TIE, Scorer, Space, best, in_order, places
 from courseatlas.courses.validation import families, ordered_pairs
 from courseatlas.courses.words import stop_words, tokenize
+from courseatlas.thresholds import JUDGES
 
-Weights = tuple[float, float, float]  # of the cosine, the text and the share of students who take both
+Weights = tuple[float, float, float]  # of the cosine, the text and the share of students who passed both
 # For each method the weights that validation sets choose among. The first stands if they cannot tell.
 CHOICES: dict[str, list[Weights]] = {
     "vectors alone": [(1, 0, 0)],
-    "behavior": [(1, 0, -apart) for apart in (0.5, 0, 1)],
+    "behavior": [(1, 0, -apart) for apart in (3, 1, 0)],
     "text": [(0, 1, 0)],
-    "both": [(1, text, -apart) for text in (1, 0.3, 3) for apart in (0.5, 0, 1)],
+    "both": [(1, text, -apart) for text in (1, 3) for apart in (3, 1, 0)],
 }
 CODE = r"\b[A-Z][A-Za-z]+[ _-]?[A-Z]{0,2}\d"
 
@@ -42,10 +43,12 @@ def text_vectors(courses: pd.DataFrame, language: str) -> sparse.csr_array | Non
 
 
 class Likeness:
-    """`language` is that of the catalog, or None to leave the text out."""
+    """`space` says what role a course plays. `language` is the catalog's, or None to leave the text out."""
 
     def __init__(self, space: Space, rows: pd.DataFrame, courses: pd.DataFrame, language: str | None) -> None:
-        self.space, self.courses, self.shared = space, courses, shared_students(rows)
+        self.space, self.courses = space, courses
+        # Someone who fails one course may well take its substitute.
+        self.shared = shared_students(rows[~rows.failed] if "failed" in rows else rows)
         self.text = text_vectors(courses, language) if language else None
         self.methods = [name for name in CHOICES if self.text is not None or not CHOICES[name][0][1]]
 
@@ -57,11 +60,18 @@ class Likeness:
         def score(part: slice) -> np.ndarray:
             block = rows[part]
             scores = for_cosine * self.space.unit[block] @ self.space.unit.T
-            if self.text is not None:
+            if self.text is not None and for_text:
                 scores += for_text * (self.text[block] @ self.text.T).toarray()
-            return scores + for_shared * self.shared[block].toarray() / np.minimum(size[block, None], size)
+            shared = self.shared[block].toarray() / np.minimum(size[block, None], size)
+            return scores + for_shared * shared
 
         return score
+
+    def substitutes(self, course: str, weights: Weights, k: int = 10) -> pd.Series:
+        """The k courses that could best replace this one, with their scores."""
+        row = self.space.rows([course])
+        chosen, scores = best(self.scorer(row, weights), 1, min(k, len(self.courses) - 1), row[:, None])
+        return pd.Series(scores[0], self.courses.index[chosen[0]], float, "score")
 
     def ranks(self, sets: pd.DataFrame, weights: Weights) -> pd.Series:
         """By set, for each ordered pair: the partner's place among all courses."""
@@ -70,11 +80,12 @@ class Likeness:
         return pd.Series(places(self.scorer(a, weights), b, a[:, None]), index=pairs.set)
 
     def choose(self, sets: pd.DataFrame) -> dict[str, Weights]:
-        """Each method's weights with the best mean reciprocal rank on the validation sets."""
-        known = equivalences(sets).query("split == 'validation'")
+        """Each method's weights with the best mean reciprocal rank on these sets, if they are enough to tell."""
+        if sets.set.nunique() < JUDGES:
+            return {name: CHOICES[name][0] for name in self.methods}
 
         def merit(weights: Weights) -> float:
-            return round((1 / self.ranks(known, weights)).groupby("set").mean().sum(), 2)
+            return round((1 / self.ranks(sets, weights)).groupby("set").mean().sum(), 2)
 
         return {name: max(CHOICES[name], key=merit) for name in self.methods}
 
@@ -91,28 +102,28 @@ class Likeness:
         order = in_order(np.arange(len(mutual))[None], mutual.score.to_numpy()[None], TIE)[0]
         return mutual.take(order)
 
-    def describe(self, a: np.ndarray, b: np.ndarray) -> pd.DataFrame:
-        """The score stays behind: beside its other two parts it would give away a count of shared students."""
-        named = self.courses[["title", "department"]].reset_index()
-        first, second = (named.take(rows).reset_index(drop=True) for rows in (a, b))
-        table = first.add_suffix("_a").join(second.add_suffix("_b"))
-        table["cosine"] = (self.space.unit[a] * self.space.unit[b]).sum(axis=1)
-        if self.text is not None:
-            table["text"] = np.ravel(self.text[a].multiply(self.text[b]).sum(axis=1))
-        return table
-
     def overlaps(
         self, weights: Weights, sets: pd.DataFrame, relations: pd.DataFrame, k: int = 3
     ) -> pd.DataFrame:
-        """The mutual pairs that are in different departments, and that no stated relation joins."""
+        """The mutual pairs of two known departments that no stated relation joins, one for two families.
+
+        If there is text, a pair must have a word in common.
+        """
         pairs, family = self.mutual_pairs(weights, k), families(self.courses, sets)
-        pairs = pairs[family[pairs.a] != family[pairs.b]]
-        table = self.describe(pairs.a.to_numpy(), pairs.b.to_numpy())
-        stated = {frozenset(pair) for pair in zip(relations.course_a, relations.course_b, strict=True)}
-        new = [frozenset(pair) not in stated for pair in zip(table.course_a, table.course_b, strict=True)]
-        return table[(table.department_a != table.department_b) & np.array(new, bool)].reset_index(drop=True)
+        a, b = pairs.a.to_numpy(), pairs.b.to_numpy()
+        named = self.courses[["title", "department"]].reset_index()
+        first, second = (named.take(rows).reset_index(drop=True) for rows in (a, b))
+        # This space's cosine stays behind: beside it, the score would give away a count of shared students.
+        table = first.add_suffix("_a").join(second.add_suffix("_b")).assign(score=pairs.score.to_numpy())
+        if self.text is not None:
+            table["text"] = np.ravel(self.text[a].multiply(self.text[b]).sum(axis=1))
 
+        def couples(one: np.ndarray, other: np.ndarray) -> pd.Series:
+            return pd.Series(map(frozenset, zip(family[one], family[other], strict=True)), dtype=object)
 
-def equivalences(sets: pd.DataFrame) -> pd.DataFrame:
-    """The credit-equivalent sets or, for want of any, the cross-listed ones."""
-    return sets[sets.kind == "equivalent"] if (sets.kind == "equivalent").any() else sets
+        found = couples(a, b)
+        stated = couples(self.space.rows(relations.course_a), self.space.rows(relations.course_b))
+        known = (first.department != "") & (second.department != "")
+        new = (family[a] != family[b]) & ~found.isin(stated)
+        listed = known & (first.department != second.department) & new & (table.get("text", 1) > 0)
+        return table[listed][~found[listed].duplicated()].reset_index(drop=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 
-from courseatlas.courses.counts import term_edges
+from courseatlas.courses.counts import by_term, earlier
 from courseatlas.courses.embedding import train
 from courseatlas.courses.space import unit
 
@@ -43,14 +43,6 @@ def shares(counts: sparse.sparray, prior: float = 1e-9) -> sparse.csr_array:
 
 def dense(block: Any) -> np.ndarray:
     return block.toarray() if sparse.issparse(block) else block
-
-
-def earlier(student: np.ndarray, decay: float, window: int) -> sparse.csr_array:
-    """Steps by steps: weight 1 for the same student's previous step, `decay` for the one before, and so on."""
-    later = [np.flatnonzero(student[gap:] == student[:-gap]) + gap for gap in range(1, window + 1)]
-    gap = np.repeat(np.arange(1, window + 1), [len(steps) for steps in later])
-    step = np.concatenate(later)
-    return matrix(decay ** (gap - 1), step, step - gap, (len(student), len(student)))
 
 
 def recent_pairs(rows: pd.DataFrame, ends: np.ndarray) -> sparse.csr_array:
@@ -109,10 +101,8 @@ class Signals:
         length = pd.Series(after).groupby(student).transform("max").to_numpy() + 1
         self.traits = course_traits(rows, after, length, calendar)
 
-        edges = term_edges(rows)
-        starts = edges[:-1]
-        whose = student[starts]
-        steps = matrix(1, np.arange(len(starts)).repeat(np.diff(edges)), course, (len(starts), size))
+        steps, whose = by_term(rows)
+        starts = steps.indptr[:-1].copy()
         damped = sparse.diags_array(np.minimum(1, LONG_HISTORY / length[starts])) @ steps
         moves = (earlier(whose, *MOVE_MEMORY) @ steps).T @ damped
         next_moves = (earlier(whose, 1, 1) @ steps).T @ steps

@@ -1,7 +1,9 @@
-"""The pairs that skip-gram would see in one pass, on average over everything it leaves to chance."""
+"""Counts of courses taken near each other, such as the pairs that skip-gram would see in an average pass."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from operator import add
 from typing import TypeVar
 
 import numpy as np
@@ -10,6 +12,7 @@ from scipy import sparse
 
 T = TypeVar("T")
 PART = 150_000  # rows counted at a time, which bounds memory
+ORDER_MEMORY = 0.7, 6  # the decay per term, and the terms looked back
 
 
 def in_parts(work: Callable[[slice], T], edges: list[int], workers: int) -> Iterator[T]:
@@ -67,13 +70,30 @@ def block_weights(edges: np.ndarray, student: np.ndarray, weights: np.ndarray) -
     return sparse.csr_array((weight.astype(np.float32), (earlier, later)), (blocks, blocks))
 
 
-def count_part(rows: pd.DataFrame, weights: np.ndarray) -> sparse.csr_array:
-    """Earlier course by later course; a pair within one term is split between its two orders."""
+def by_term(rows: pd.DataFrame) -> tuple[sparse.csr_array, np.ndarray]:
+    """Blocks by courses, with 1 where a block has the course; and each block's student."""
     edges, course = term_edges(rows), rows.course.cat
-    near = block_weights(edges, rows.student.to_numpy()[edges[:-1]], weights)
     shape = len(edges) - 1, len(course.categories)
     taken = sparse.csr_array((np.ones(len(rows), np.float32), course.codes.to_numpy(np.int32), edges), shape)
-    return taken.T.tocsr() @ (near @ taken)
+    return taken, rows.student.to_numpy()[edges[:-1]]
+
+
+def earlier(student: np.ndarray, decay: float, window: int) -> sparse.csr_array:
+    """Blocks by blocks: weight 1 for the same student's previous one, `decay` for the one before, and so on."""
+    later = [np.flatnonzero(student[gap:] == student[:-gap]) + gap for gap in range(1, window + 1)]
+    gap = np.repeat(np.arange(1, window + 1), [len(blocks) for blocks in later])
+    block = np.concatenate(later)
+    places = block.astype(np.int32), (block - gap).astype(np.int32)
+    return sparse.csr_array((np.float32(decay ** (gap - 1)), places), (len(student), len(student)))
+
+
+def summed(
+    count: Callable[[pd.DataFrame], sparse.csr_array], enrollments: pd.DataFrame, workers: int
+) -> sparse.csr_array:
+    """A table of counts, made from a part of the students at a time."""
+    student = enrollments.student.to_numpy()
+    edges = [*np.unique(np.searchsorted(student, student[::PART])), len(student)]
+    return reduce(add, in_parts(lambda rows: count(enrollments.iloc[rows]), edges, workers))
 
 
 def count_pairs(enrollments: pd.DataFrame, window: int, sample: float, workers: int = 1) -> sparse.csr_array:
@@ -81,13 +101,28 @@ def count_pairs(enrollments: pd.DataFrame, window: int, sample: float, workers: 
     frequency = enrollments.course.value_counts(sort=False).to_numpy()
     keep = keep_rates(frequency, sample).astype(np.float32)
     weights = closeness(window, float(np.average(keep, weights=frequency)))
-    student = enrollments.student.to_numpy()
-    edges = [*np.unique(np.searchsorted(student, student[::PART])), len(student)]
-    ordered = sparse.csr_array((len(keep), len(keep)), dtype=np.float32)
-    for part in in_parts(lambda rows: count_part(enrollments.iloc[rows], weights), edges, workers):
-        ordered += part
+
+    def count(rows: pd.DataFrame) -> sparse.csr_array:
+        """Earlier course by later course; a pair within one term is split between its two orders."""
+        taken, student = by_term(rows)
+        return taken.T.tocsr() @ (block_weights(taken.indptr, student, weights) @ taken)
+
+    ordered = summed(count, enrollments, workers)
     pairs = ordered + ordered.T
     row = np.repeat(np.arange(len(keep), dtype=np.int32), np.diff(pairs.indptr))
     pairs.data *= keep[row] * keep[pairs.indices] * (row != pairs.indices)
     pairs.eliminate_zeros()
     return pairs
+
+
+def count_order(enrollments: pd.DataFrame, workers: int = 1) -> list[sparse.csr_array]:
+    """Three tables of courses by courses: what a course's students took before it, alongside it and after it."""
+
+    def count(rows: pd.DataFrame) -> sparse.csr_array:
+        taken, student = by_term(rows)
+        return taken.T.tocsr() @ sparse.hstack([earlier(student, *ORDER_MEMORY) @ taken, taken], "csr")
+
+    both = summed(count, enrollments, workers)
+    before, alongside = both[:, : both.shape[0]], both[:, both.shape[0] :]
+    alongside -= sparse.diags_array(alongside.diagonal())
+    return [before, alongside, before.T.tocsr()]

@@ -26,6 +26,7 @@ class Recipe:
     negative: int = 5
     sample: float = 1e-3
     steps: int = 5  # Adam steps from counts; passes over the data in gensim
+    cold: bool = False  # from counts: start mostly from noise, and not from an SVD
 
     def __post_init__(self) -> None:
         if not (self.softmax or self.negative):
@@ -40,6 +41,7 @@ class Recipe:
 
 
 DEFAULT = Recipe()
+COLD_STEPS = 10  # with fewer, the dimensions that start from noise have not grown
 PAPER = Recipe("gensim", "skip-gram", size=229, window=8, negative=15, sample=7.356e-4)
 
 
@@ -74,4 +76,5 @@ def train(enrollments: pd.DataFrame, recipe: Recipe = DEFAULT, seed: int = 0, wo
     with threadpool_limits(1):
         pairs = count_pairs(enrollments, recipe.window, recipe.sample, workers)
         draws = skipgram.noise_draws(enrollments.course.value_counts(sort=False).to_numpy(), recipe.negative)
-        return Space(courses, skipgram.fit(pairs, draws, recipe.size, recipe.steps, workers)[0])
+        inputs, _ = skipgram.fit(pairs, draws, recipe.size, recipe.steps, workers, recipe.cold)
+    return Space(courses, inputs)

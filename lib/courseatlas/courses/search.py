@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from courseatlas.cluster import connect
-from courseatlas.courses.embedding import Recipe, train
+from courseatlas.courses.embedding import COLD_STEPS, Recipe, train
 from courseatlas.courses.sequences import collapse
 from courseatlas.courses.space import Space
 from courseatlas.courses.validation import score_sets
@@ -44,9 +44,11 @@ def draw_recipe(rng: np.random.Generator, trainer: str, architecture: str | None
 
 
 def with_steps(recipe: Recipe, rng: np.random.Generator, courses: int) -> Recipe:
-    """A stopping point for training from counts: up to 80 steps, and fewer where each step is costly."""
+    """A start and a stop for training from counts: up to 80 steps, and fewer where each step is costly."""
     affordable = int(2e10 / (courses**2 * recipe.size))
-    return replace(recipe, steps=max(recipe.steps, min(int(rng.choice([5, 20, 80])), affordable)))
+    cold = bool(rng.integers(2))
+    fewest = COLD_STEPS if cold else recipe.steps
+    return replace(recipe, cold=cold, steps=max(fewest, min(int(rng.choice([5, 20, 80])), affordable)))
 
 
 def merged_ids(sets: pd.DataFrame, treatment: str) -> pd.Series:
@@ -63,10 +65,10 @@ def comparable(sets: pd.DataFrame) -> pd.DataFrame:
     return sets[~sets.set.isin(merged.set[merged.duplicated(["set", "course"])])]
 
 
-def sample_students(enrollments: pd.DataFrame, rows: int | None) -> pd.DataFrame:
+def sample_students(enrollments: pd.DataFrame, rows: int | None, seed: int) -> pd.DataFrame:
     if rows is None or rows >= len(enrollments):
         return enrollments
-    chance = np.random.default_rng(0).random(enrollments.student.max() + 1)
+    chance = np.random.default_rng(seed).random(enrollments.student.max() + 1)
     return enrollments[chance[enrollments.student] < rows / len(enrollments)]
 
 
@@ -74,19 +76,9 @@ def fit_trial(trial: Trial, enrollments: pd.DataFrame, sets: pd.DataFrame, worke
     """Collapsed courses share a vector, so that every treatment ranks the same candidates."""
     courses = enrollments.course.cat.categories.rename("course")
     merged = merged_ids(sets, trial.treatment)
-    space = train(
-        collapse(sample_students(enrollments, trial.rows), merged), trial.recipe, trial.seed, workers
-    )
+    rows = collapse(sample_students(enrollments, trial.rows, trial.seed), merged)
+    space = train(rows, trial.recipe, trial.seed, workers)
     return Space(courses, space.vectors[space.rows(merged.get(course, course) for course in courses)])
-
-
-def fit_seeds(trial: Trial, enrollments: pd.DataFrame, sets: pd.DataFrame, seeds: int) -> list[Space]:
-    """The trial's own space, then those of the following seeds, trained side by side."""
-    trials = [replace(trial, seed=trial.seed + step) for step in range(seeds)]
-    # From counts, one fit already uses every core.
-    parallel = Parallel(-1 if trial.recipe.trainer == "gensim" else 1, prefer="threads")
-    with redirect_stderr(io.StringIO()):
-        return parallel(delayed(fit_trial)(each, enrollments, sets) for each in trials)
 
 
 def score_trial(trial: Trial, data: tuple[pd.DataFrame, pd.DataFrame]) -> tuple[Trial, pd.DataFrame]:

@@ -9,10 +9,12 @@ from scipy import sparse
 
 
 def numbered(rows: pd.DataFrame) -> pd.DataFrame:
-    """Cleaned rows with running numbers in place of student ids and term names."""
+    """Cleaned rows with running numbers in place of people's ids and term names. An unknown instructor is -1."""
     student = pd.factorize(rows.student.cat.codes)[0]
     columns = {"student": student.astype(np.int32), "term": rows.term.cat.codes.astype(np.int32)}
-    return rows.assign(**columns).filter(["student", "course", "term", "major"])
+    if "instructor" in rows:
+        columns["instructor"] = pd.factorize(rows.instructor.where(rows.instructor != ""))[0].astype(np.int32)
+    return rows.assign(**columns).filter(["student", "course", "term", "major", "instructor", "failed"])
 
 
 def sequences(enrollments: pd.DataFrame, seed: int = 0) -> list[list[str]]:
@@ -27,8 +29,16 @@ def sequences(enrollments: pd.DataFrame, seed: int = 0) -> list[list[str]]:
 def taken(enrollments: pd.DataFrame) -> sparse.csr_array:
     """Students by courses: 1 where the student took the course."""
     student, course = enrollments.student.to_numpy(), enrollments.course.cat
-    shape = student.max() + 1, len(course.categories)
+    shape = student.max(initial=0) + 1, len(course.categories)
     return sparse.csr_array((np.ones(len(student), np.float32), (student, course.codes)), shape).sign()
+
+
+def students_by(enrollments: pd.DataFrame, attribute: pd.Series) -> sparse.csr_array:
+    """Courses by the values of an attribute of enrollments, such as the major. A blank one is not counted."""
+    value, values = pd.factorize(attribute.mask(attribute == ""), sort=True)
+    known, course = value >= 0, enrollments.course.cat
+    places = course.codes.to_numpy()[known], value[known]
+    return sparse.csr_array((np.ones(known.sum(), np.float32), places), (len(course.categories), len(values)))
 
 
 def collapse(enrollments: pd.DataFrame, merged: pd.Series) -> pd.DataFrame:

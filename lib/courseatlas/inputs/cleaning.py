@@ -8,8 +8,8 @@ import pandas as pd
 
 from courseatlas import AtlasError
 from courseatlas.inputs.grids import in_use, plain
-from courseatlas.inputs.settings import Rules
-from courseatlas.inputs.statuses import place
+from courseatlas.inputs.settings import PassMark, Rules
+from courseatlas.inputs.statuses import WORDS, place
 from courseatlas.inputs.wordings import pattern
 
 FEWEST_COURSES, MOST_COURSES = 10, 25_000
@@ -50,6 +50,20 @@ def withdrawals(rows: pd.DataFrame, rules: Rules) -> list[str]:
     listed = {grade.casefold() for grade in rules.withdrawal_grades}
     grades = rows.grade.cat.categories if "grade" in rows else []
     return [grade for grade in grades if grade.casefold() in listed or plain(grade) in listed]
+
+
+def failures(rows: pd.DataFrame, failing: list[str] | PassMark) -> np.ndarray:
+    """Which rows have a grade that is not a pass. A listed 0 is also 0.0."""
+
+    def numbers(grades: pd.Series) -> pd.Series:
+        return pd.to_numeric(grades.str.replace(",", ".").str.rstrip("% "), errors="coerce")
+
+    grades = pd.Series(rows.grade.cat.categories if "grade" in rows else [], dtype=str)
+    if isinstance(failing, PassMark):
+        words, low = WORDS["failing_grades"], numbers(grades) < failing.below
+    else:
+        words, low = failing, numbers(grades).isin(numbers(pd.Series(failing, dtype=str)).dropna())
+    return among(rows, "grade", [*words, *grades[low]])
 
 
 def not_enrolled(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from courseatlas import SHIPPED, AtlasError, writing_to
 from courseatlas.inputs.cache import code_hash, digest, file_hash, made_once, user_cache
 from courseatlas.inputs.settings import Settings, load_settings
 
-EXAMPLES = ["campus", "nottingham", "xuetangx", "oulad"]
+EXAMPLES = ["campus", "nottingham", "xuetangx", "helsinki", "oulad"]
 
 
 def relative_path(path: Path, start: Path) -> str:

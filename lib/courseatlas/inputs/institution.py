@@ -111,6 +111,8 @@ class Institution:
             )
         if self.offerings is not None:
             problems += misspelled("examples.offerings", examples.offerings, self.offerings.index)
+        if self.roster is not None and settings.target:
+            problems += misspelled("target.distinction", settings.target.distinction, self.roster["outcome"])
         if self.has_events:
             problems += misspelled("ngram_resources", settings.ngram_resources, self.resource_groups.values())
         return problems

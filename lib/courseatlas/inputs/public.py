@@ -1,5 +1,6 @@
 """The public data sets: fetched, checked, and rewritten as the plain files that a user would have."""
 
+import csv
 import io
 import os
 import re
@@ -34,6 +35,13 @@ def fetch(name: str, url: str, sha256: str, downloads: Path) -> Path:
             f"Could not get {url}: {cause}. Save that file as {target}, or as {name} in a folder "
             f"named by COURSEATLAS_MIRROR. {SHIPPED / 'data' / name.split('/')[0] / 'sources.csv'} lists every file."
         ) from None
+
+
+def sharing(column: str, catalog: pd.DataFrame) -> pd.DataFrame:
+    """Relations that call two courses equivalent when they have the same text in a column."""
+    alike = catalog[catalog[column].fillna("") != ""].groupby(column)["course"]
+    pairs = [pair for _, courses in alike for pair in combinations(courses, 2)]
+    return pd.DataFrame(pairs, columns=["course_a", "course_b"]).assign(kind="equivalent")
 
 
 def write_nottingham(folder: Path, get: Fetch) -> None:
@@ -88,10 +96,28 @@ def write_xuetangx(folder: Path, get: Fetch) -> None:
     catalog["title"] = catalog["description"].str.replace(r"\s+", " ", regex=True).str[:14] + "…"
     catalog.assign(subject=catalog["department"]).to_csv(folder / "catalog.csv", index=False)
 
-    reruns = catalog[catalog["description"].fillna("") != ""].groupby("description")["course"]
-    pairs = [pair for _, courses in reruns for pair in combinations(courses, 2)]
-    relations = pd.DataFrame(pairs, columns=["course_a", "course_b"]).assign(kind="equivalent")
-    relations.to_csv(folder / "relations.csv", index=False)
+    sharing("description", catalog).to_csv(folder / "relations.csv", index=False)
+
+
+def write_helsinki(folder: Path, get: Fetch) -> None:
+    # A line is a student: the year of entry, then five fields for each attempt.
+    lines = csv.reader(get("data-2016.csv").read_text(encoding="utf-8").splitlines(), delimiter=";")
+    attempts = [
+        (student, *fields[start : start + 5])
+        for student, fields in enumerate(lines)
+        for start in range(1, len(fields), 5)
+    ]
+    rows = pd.DataFrame(attempts, columns=["student", "month", "course", "title", "credits", "grade"])
+    taught = pd.to_datetime(rows["month"]) - pd.DateOffset(months=1)  # January's results are the fall's
+    season = (taught.dt.month >= 8).map({True: "Fall ", False: "Spring "})
+    rows["term"] = season + taught.dt.year.astype(str)
+    rows[["student", "course", "term", "grade"]].to_csv(folder / "enrollments.csv", index=False)
+
+    catalog = rows[["course", "title"]].drop_duplicates("course").sort_values("course")
+    catalog["title"] = catalog["title"].str.replace("_", " ")
+    catalog["department"] = catalog["course"].str[:2]
+    catalog.to_csv(folder / "catalog.csv", index=False)
+    sharing("title", catalog).to_csv(folder / "relations.csv", index=False)
 
 
 def write_oulad(folder: Path, get: Fetch) -> None:
@@ -124,8 +150,13 @@ def write_oulad(folder: Path, get: Fetch) -> None:
 
 def write_public(name: str, folder: Path, downloads: Path) -> None:
     sources = pd.read_csv(SHIPPED / "data" / name / "sources.csv", index_col="file")
-    write = {"nottingham": write_nottingham, "xuetangx": write_xuetangx, "oulad": write_oulad}[name]
-    write(
+    writers = {
+        "nottingham": write_nottingham,
+        "xuetangx": write_xuetangx,
+        "helsinki": write_helsinki,
+        "oulad": write_oulad,
+    }
+    writers[name](
         folder,
         lambda file: fetch(f"{name}/{file}", sources.at[file, "url"], sources.at[file, "sha256"], downloads),
     )

@@ -15,7 +15,9 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
+    Tag,
     ValidationError,
     model_validator,
 )
@@ -147,12 +149,17 @@ class Target(Section):
     at_risk: Texts = []
     not_at_risk: Texts = []
     grade_below: float | None = Field(default=None, allow_inf_nan=False)
+    distinction: Texts = []
 
     @model_validator(mode="after")
     def some_rule(self) -> Self:
         if not self.at_risk and self.grade_below is None:
             raise ValueError("give at_risk, grade_below or both")
         return self
+
+
+class PassMark(Section):
+    below: float = Field(allow_inf_nan=False)
 
 
 class Rules(Section):
@@ -208,6 +215,12 @@ class Derivation(Section):
     )
 
 
+Failing = Annotated[
+    Annotated[Texts, Tag("grades")] | Annotated[PassMark, Tag("mark")],
+    Discriminator(lambda value: "mark" if isinstance(value, dict | PassMark) else "grades"),
+]
+
+
 class Department(Section):
     name: str = ""
     division: str = ""
@@ -250,6 +263,7 @@ class Settings(Section):
     terms: Texts = []
     term_is_position: bool = False
     equivalence_from_text: bool = False
+    failing: Failing = WORDS["failing_grades"]
     departments: dict[str, Department] = {}
     rules: Rules = Rules()
     derive: Derivation = Derivation()

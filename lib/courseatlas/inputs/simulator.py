@@ -163,7 +163,7 @@ class Curriculum:
 class Students:
     """A batch of students, followed through their semesters."""
 
-    def __init__(self, curriculum: Curriculum, size: int) -> None:
+    def __init__(self, curriculum: Curriculum, size: int, traits: bool) -> None:
         self.curriculum = c = curriculum
         self.rng = rng = c.rng
         self.major = rng.choice(len(c.share), size, p=c.share)
@@ -178,6 +178,9 @@ class Students:
             "honors": np.where(rng.random(size) < 0.12, 0.75, 0.01),
             "online": np.where(rng.random(size) < 0.15, 0.7, 0.03),
         }
+        if not traits:
+            for kind in ("honors", "online"):
+                self.leaning[kind] = np.full(size, self.leaning[kind].mean())
         self.passed = np.zeros((size, len(c.credit)), bool)
         self.passed[:, -1] = True
         self.latest = np.zeros(0, int), np.zeros(0, int)
@@ -270,13 +273,17 @@ def simulate(
     seed: int = 0,
     terms: int = 16,
     load: float = 4.3,
+    traits: bool = True,
 ) -> pd.DataFrame:
-    """A registrar's rows for any catalog (indexed by course), from Fall 2016. `load` is courses a term."""
+    """A registrar's rows for any catalog (indexed by course), from Fall 2016. `load` is courses a term.
+
+    Without `traits`, honors and online versions are as popular, but no student leans to them more than another.
+    """
     rng = np.random.default_rng(seed)
     curriculum = Curriculum(catalog, relations, rng)
     parts = []
     for start in range(0, students, BATCH):
-        batch = Students(curriculum, min(BATCH, students - start))
+        batch = Students(curriculum, min(BATCH, students - start), traits)
         semesters = [batch.enroll(semester, load) for semester in range(SEMESTERS)]
         parts += [rows.assign(student=rows.student + start) for rows in semesters]
     rows = pd.concat(parts, ignore_index=True)

@@ -21,3 +21,6 @@ withdrawal_grades: [
 ]
 # Marks for work that was not done.
 absent: [ABS, ABI, ABJ, ABSENT, ABSENTE, AUSENTE, ASSENTE, DEF, DNS, DNW, DNA, FNS, NS, NE, NP, NO SHOW, NO PRESENTADO]
+
+# Grades that are not a pass, unless `failing:` says otherwise. D and E pass in many places.
+failing_grades: [F, F*, FA, FL, FX, XF, Fail, Failed, NP, NC, U]

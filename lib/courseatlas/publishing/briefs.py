@@ -60,9 +60,12 @@ def brief_pages(
     space: Space,
     points: pd.DataFrame,
     load: pd.DataFrame | None,
-    overlaps: pd.DataFrame,
+    overlaps: pd.DataFrame | None,
 ) -> pd.DataFrame:
-    """Rows of department, file and html; the last is the index. `load` is already safe to publish."""
+    """Rows of department, file and html; the last is the index. `load` is already safe to publish.
+
+    `overlaps` is None where the method that finds them has failed its test.
+    """
     template = Template(Path(__file__).with_name("brief.html").read_text(encoding="utf-8"), autoescape=True)
     whole = points.loc[courses.index, ["x", "y"]].to_numpy() * (1, -1)
     whole = framed(whole, whole)
@@ -73,16 +76,17 @@ def brief_pages(
     pages = []
     for number, name in enumerate(sorted(departments.courses), 1):
         own = courses[courses.department == name].sort_values("students", ascending=False, kind="stable")
-        pairs = overlaps[(overlaps.department_a == name) | (overlaps.department_b == name)].head(4)
         content = shared | maps(whole, space.rows(own.index))
         content |= {} if load is None else traffic(load, home, name)
+        if overlaps is not None:
+            pairs = overlaps[(overlaps.department_a == name) | (overlaps.department_b == name)].head(4)
+            content["overlaps"] = list(zip(named[pairs.course_a], named[pairs.course_b], strict=True))
         page = template.render(
             content,
             title=name,
             size=len(own),
             largest=named[own.index[:SHOWN]],
             nearest=departments.nearest(name, 5).loc[lambda cosine: cosine > 0],
-            overlaps=list(zip(named[pairs.course_a], named[pairs.course_b], strict=True)),
         )
         file = "-".join([str(number), *re.findall("[a-z0-9]+", name.lower()[:40])]) + ".html"
         pages.append((name, file, page))
