@@ -378,17 +378,33 @@ sides = {
 both_ways = fit_and_score(sides["skip-gram"] + sides["CBOW"])
 
 # %% tags=["approximate"]
-by_side = [[both_ways[trial].mrr[validation.union(test)] for trial in side] for side in sides.values()]
-skipgram_gain = matched_gain(*by_side, chapter.seed)
-if not sample:
-    chapter.record("skipgram_gain", skipgram_gain)
+on_all = {
+    name: [both_ways[trial].mrr[validation.union(test)] for trial in side] for name, side in sides.items()
+}
+by_recipe = pd.DataFrame({name: map(np.mean, marks) for name, marks in on_all.items()})
+by_recipe.index = ["the paper's", *(f"random {n}" for n in range(1, len(matched)))]
+table(by_recipe, f"MRR of each recipe, trained on {min(1, budget / len(training)):.0%} of the students.")
+
+# %% [markdown]
+# Such a table answers two questions. The mean difference says which architecture is the safer bet for a recipe
+# picked blindly, and one bad collapse can decide it. But a search keeps only its best model. Since both sides have
+# now had the same tries, we may also pick each one's best on validation, and compare those two on the test sets.
+
+# %% tags=["approximate"]
+best_of = [
+    leaderboard({trial: both_ways[trial] for trial in side}, validation).trial[0] for side in sides.values()
+]
+architecture_gains = {
+    "skipgram_gain": matched_gain(*on_all.values(), chapter.seed),
+    "best_skipgram_gain": matched_gain(*([both_ways[trial].mrr[test]] for trial in best_of), chapter.seed),
+}
 say(
-    "With matched recipes ({n}), trained on {share:.0%} of the students, skip-gram's MRR minus CBOW's is "
-    "{gain:+.2f}.",
-    n=len(matched),
-    share=min(1, budget / len(training)),
-    gain=skipgram_gain,
+    "Skip-gram's MRR minus CBOW's is {skipgram_gain:+.2f} on average, and {best_skipgram_gain:+.2f} at their best.",
+    **architecture_gains,
 )
+if not sample:
+    for name, estimate in architecture_gains.items():
+        chapter.record(name, estimate)
 
 # %% [markdown]
 # ## More than one view

@@ -67,13 +67,21 @@ contests = from_the_papers | from_this_book
 # %%
 gains = public[public.measure.isin(contests)]
 outcomes = gains.estimate.map(lambda gain: gain.verdict("wins", "losses", "ties"))
-for whose, measures in {"The papers' methods": from_the_papers, "This book's": from_this_book}.items():
+for whose, measures in {
+    "the papers' methods": from_the_papers,
+    "this book's additions": from_this_book,
+}.items():
     tally = (
         outcomes[gains.measure.isin(measures)]
         .value_counts()
         .reindex(["wins", "ties", "losses"], fill_value=0)
     )
-    say("**{whose}**: wins {wins}, ties {ties}, losses {losses}.", whose=whose, **tally)
+    say(
+        "Of {n} contests with the strongest simple method, **{whose} win {wins}**, tie {ties} and lose {losses}.",
+        n=tally.sum(),
+        whose=whose,
+        **tally,
+    )
 
 # %%
 _, axes = plt.subplots(figsize=(8, 5.5))
@@ -201,15 +209,16 @@ for made_up in [Estimate(0.03, 0.01, 0.05), Estimate(-0.04, -0.07, -0.01), Estim
 # ## The map's claims
 #
 # Each claim is filed under the name that its chapter records the measure by. The architectures are compared on
-# matched recipes in gensim. Analogies, subjects, attributes and levels use word2vec, which learns from courses
-# alone as the paper's model did.
+# five matched recipes in gensim, with the same number of passes, which takes CBOW far less time.
+# Analogies, subjects, attributes and levels use word2vec, which learns from courses alone as the paper's model did.
 
 # %%
 map_claims = {
     "subject_gain": Claim("Vectors predict subjects far above the majority class (gain in accuracy)"),
     "lower_division_gain": Claim("Lower-division courses mingle across subjects (extra mixing)"),
     "words_gain": Claim("Words can be inferred for undescribed courses (gain over frequent words)"),
-    "skipgram_gain": Claim("Skip-gram beats CBOW (gain in MRR)"),
+    "skipgram_gain": Claim("Skip-gram beats CBOW on the average recipe (gain in MRR)"),
+    "best_skipgram_gain": Claim("The best skip-gram beats the best CBOW, given the same tries (gain in MRR)"),
     "treatment_gain": Claim("Collapsing cross-listings does not help (gain in MRR from keeping them apart)"),
     "word2vec_subject_accuracy": Claim(
         "Vectors get 84% of subjects right",
