@@ -137,7 +137,8 @@ table(inputs.assign(given=["yes" if name in data.hashes else "no" for name in us
 # | 7 | Does the rhythm of clicks predict the result? | |
 # | 8 | Whom should an adviser contact this week? | |
 # | 9 | What is the map good for? | 2, 5 |
-# | 10 | Which of the papers' claims hold on public data? | all |
+# | 10 | Which of the papers' claims hold on public data? | 1 to 9 |
+# | 12 | What did the n-gram paper leave open? | 8 |
 #
 # Three habits run through all of it. We work each method on a case small enough to check by hand. We put a
 # simple baseline beside every score. And we make our choices on one part of the data and report on another.

@@ -15,9 +15,9 @@
 # and tests it as it would be used. You will learn
 #
 # - how an evaluation flatters a model by predicting what has already happened,
-# - how to compare each learner with the class, so that a model carries over to the next offering,
-# - how to check that a stated risk means what it says, and for whom, and
-# - what our data answers to the four questions that the n-gram paper left open.
+# - how to build a plain model, and to measure what each addition to it buys,
+# - how to check that a stated risk means what it says, in each offering and for each group, and
+# - when to trust a model, and when to fall back on a simple rule.
 
 # %% tags=["parameters"]
 institution = "campus"
@@ -25,23 +25,32 @@ out = ""
 effort = "standard"
 
 # %%
-from dataclasses import replace
+from itertools import pairwise
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from scipy import stats
-from sklearn.model_selection import StratifiedKFold
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from courseatlas.chapter import open_chapter
 from courseatlas.intervals import Estimate, bootstrap
-from courseatlas.learners.alerts import alert_features, enough, outcomes, predict_risk, stack
-from courseatlas.learners.cohorts import Cohort, cohorts_at, daily_counts, ended_before, finished
-from courseatlas.learners.drift import broken, lost_use
-from courseatlas.learners.features import active_days, click_features, coursework, ranked
-from courseatlas.learners.metrics import auc, calibration_error
+from courseatlas.learners.alerts import (
+    alert_features,
+    backtest,
+    enough,
+    expected_shares,
+    outcomes,
+    predict_risk,
+    stack,
+    with_mean,
+)
+from courseatlas.learners.cohorts import Cohort, cohorts_at, ended_before, finished
+from courseatlas.learners.features import active_days, activity, pace, ranked
+from courseatlas.learners.metrics import auc, auc_estimate, calibration_error
 from courseatlas.learners.ngrams import ngram_features, paper_resources, paper_tree
-from courseatlas.learners.reasons import reasons
+from courseatlas.learners.reasons import reasons, telling_kinds
 from courseatlas.privacy import among_enough, roughly, share_text
 from courseatlas.publishing.show import GREY, say, table
 from courseatlas.thresholds import ALERT_LEARNERS, FIRST_ALERT_WEEK
@@ -98,7 +107,7 @@ roster, offerings, threshold, WEEK = data.roster, data.offerings, settings.priva
 roster = roster[roster["offering"].isin(finished(roster)) & roster["at_risk"].notna()]
 events, at_risk = data.events(roster["offering"].unique(), before=70, items=True), outcomes(roster)
 events = among_enough(events, "resource", "learner", threshold)
-cohorts = cohorts_at(WEEK, roster, events, data.submissions)
+cohorts = cohorts_at(WEEK, roster, events, data.submissions, settings.background)
 cohorts = {name: c for name, c in cohorts.items() if c.logged and len(c.learners) >= threshold}
 
 # %%
@@ -107,10 +116,12 @@ starts = offerings.loc[sizable, "start"]
 test = sorted(starts.index[starts > starts.max() - pd.Timedelta(days=31)])
 ended = [set(ended_before(name, FIRST_ALERT_WEEK, roster, offerings)) for name in test]
 train = [name for name in cohorts if name not in test and all(name in names for names in ended)]
+usable = bool(test and set(train) & set(sizable))
+chapter.save("split", {"train": train, "test": test, "usable": usable})
 
 # %%
 chapter.requires(
-    test and set(train) & set(sizable),
+    usable,
     "Alerts need two finished offerings, one after the other by the dates in the offerings table, each with four "
     f"weeks of log and {ALERT_LEARNERS} learners of each outcome. Until then, courseatlas score ranks learners by "
     "inactivity.",
@@ -139,17 +150,14 @@ say(
 )
 
 # %% [markdown]
-# Every AUC below is pooled over the test offerings, with a 95% interval from resampling learners. To compare two
-# methods we resample the difference, on the same learners.
+# Every AUC below is pooled over the test offerings, with a 95% interval over learners. To compare two methods
+# we take the difference on the same learners, which is more exact than comparing two intervals.
 
 
 # %%
 def measured(risk: pd.Series, baseline: pd.Series | None = None) -> Estimate:
     """The AUC, or its gain over a baseline."""
-    if baseline is None:
-        return bootstrap(np.c_[at_risk[risk.index], risk], lambda r: auc(*r.T), seed, draws=300)
-    rows = np.c_[at_risk[risk.index], risk, baseline[risk.index]]
-    return bootstrap(rows, lambda r: auc(r[:, 0], r[:, 1]) - auc(r[:, 0], r[:, 2]), seed, draws=300)
+    return auc_estimate(at_risk[risk.index], risk, None if baseline is None else baseline[risk.index])
 
 
 # %% [markdown]
@@ -170,91 +178,170 @@ chapter.record("alert_baseline_auc", baseline)
 say("With learners still enrolled: AUC {auc:.2f}. This is the score to beat.", auc=baseline)
 
 # %% [markdown]
-# ## A stronger model
+# ## A plain model
 #
-# Forty clicks may be many in one course and few in another. So most of our **signals** are ranks within the
-# learner's own class, from -0.5 to 0.5. There are three families:
-#
-# - **Activity:** how much, how recently and how steadily, in all and for each resource.
-# - **Pace:** how many of the items that classmates opened the learner opened too, how late and how thoroughly.
-# - **Coursework,** if there is a submissions table: work missed or late, and marks, counted only once they
-#   have been returned.
-#
-# The class itself shows what was due and what was worth opening, so nobody has to describe the course. Nothing
-# about the person goes in. Here are a few signals for the class of five.
+# A count of active days ignores much that an adviser would notice. A learner who was busy for two weeks and then
+# vanished has as many as one who drops in every other day. So let us start with five **features** that anyone would
+# think of. Here they are for the class of five; E has never been seen, so we count all of E's days as idle.
+
 
 # %%
-table(click_features(tiny)[["active days", "idle days", "longest gap", "coverage", "lateness"]])
+def five_features(cohort: Cohort) -> pd.DataFrame:
+    measures = activity(cohort).join(pace(cohort))
+    return measures[["active days", "idle days", "longest gap", "clicks", "items"]].replace(
+        np.inf, cohort.days
+    )
+
+
+table(five_features(tiny), digits=0)
 
 # %% [markdown]
-# `predict_risk` averages two models that err in different ways. One is a logistic regression, with weights that
-# all courses share and a small correction for each. The other is a few dozen to 150 boosted trees, which can
-# find thresholds and combinations. Their settings are fixed: this chapter tunes nothing.
+# The plainest model that can weigh several features is a **logistic regression**. It multiplies each feature by a
+# weight and adds them up to give the *log-odds* of being at risk, which it then turns into a probability. A
+# scikit-learn **pipeline** puts a scaler in front, so that a feature counted in hundreds does not swamp one counted
+# in days. We fit it on the training offerings and ask it about the test offerings.
+
+
+# %%
+def plain_risk(past: pd.DataFrame, at_risk: pd.Series, present: pd.DataFrame) -> pd.Series:
+    model = make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cholesky"))
+    model.fit(past, at_risk[past.index])
+    return pd.Series(model.predict_proba(present)[:, 1], present.index)
+
+
+classes = {name: cohorts[name] for name in train + test}
+five = stack(classes, five_features)
+raw_risk = plain_risk(five.loc[train], at_risk, five.loc[test])
+say(
+    "Its AUC is {auc:.3f}, a change of {gain:+.3f} from active days.",
+    auc=measured(raw_risk),
+    gain=measured(raw_risk, inactive),
+)
+
+# %% [markdown]
+# That is a whole alert model, in three lines. Everything else in this chapter is an addition to it, and each has to
+# earn its place.
 #
-# Its rivals are active days and the paper's tree, given the paper's features up to the same day.
+# ## What each addition buys
+#
+# **Ranks.** Forty clicks may be many in one course and few in another, and a course may be redesigned between two
+# years. So we replace each value by the learner's place in their own class, from -0.5 to 0.5. The class itself then
+# shows what is normal, and nobody has to describe the course.
+
+# %%
+table(ranked(five_features(tiny)), "The class of five, as ranks.")
+
+# %% [markdown]
+# **More of the log.** `alert_features` adds other measures of activity, in all and for each resource, and measures
+# of *pace*: how many of the items that classmates opened the learner opened too, how late and how thoroughly.
+#
+# **Coursework,** if there is a submissions table: work missed or late, and marks, counted only once they have been
+# returned. An assessment is taken to be due when most classmates have handed it in.
+#
+# **Background,** if the settings name roster columns under `background`, such as earlier grades. It is off by
+# default. It tends to help, but it judges people by their past, which they cannot change by working harder.
+#
+# We give the same pipeline each set of features in turn.
+
+# %%
+features = stack(classes, alert_features)
+family = features.columns.str.extract("^(work|background): ")[0].fillna("log").to_numpy()
+steps = {"five features": five, "as ranks": stack(classes, lambda cohort: ranked(five_features(cohort)))}
+steps["more of the log"] = features.loc[:, family == "log"]
+if data.submissions is not None:
+    steps["coursework"] = features.loc[:, family != "background"]
+if settings.background:
+    steps["background"] = features
+plain = {name: plain_risk(rows.loc[train], at_risk, rows.loc[test]) for name, rows in steps.items()}
+
+# %% [markdown]
+# **The level.** Ranks have a price: they say who is behind in a class, and nothing of how hard the class is. If one
+# course fails half its learners and another a quarter, the same rank means two different risks. So we take the two
+# jobs apart. The regression only orders a class. Then we shift all its log-odds alike, until the mean risk equals
+# the share at risk that this course has had before, in offerings that start in the same month.
+
+# %%
+known = at_risk[features.loc[train].index]
+shares = expected_shares(known, offerings)
+last_step = list(plain.values())[-1].clip(1e-9, 1 - 1e-9)
+odds = np.log(last_step / (1 - last_step))
+levelled = odds.groupby("offering").transform(lambda own: with_mean(own, shares[own.name]))
+
+# %% [markdown]
+# **The course's own weights, and caution.** `predict_risk`, which `courseatlas score` uses, does all of the above and
+# two things more. It averages the regression with a second one that has seen only the learner's own course. And the
+# fewer learners it has to learn from, the more it shrinks its weights and leans on active days.
+#
+# The table adds one thing in each row. Beside the AUC, which judges only the order, is the **calibration error**,
+# which judges the number: the mean gap between stated risk and what happened, over ten bands of risk.
+
+# %% tags=["approximate"]
+risk = predict_risk(features.loc[train], at_risk, features.loc[test], offerings)
+ladder = {"active days": inactive, **plain, "the level": levelled, "own weights, and caution": risk}
+truth = at_risk[risk.index]
+rungs = pd.DataFrame(
+    {
+        "AUC": {name: auc(truth, values) for name, values in ladder.items()},
+        "gain over the row above": {
+            b: f"{measured(ladder[b], ladder[a]):+z.3f}" for a, b in pairwise(ladder)
+        },
+        "calibration error": {name: calibration_error(truth, ladder[name]) for name in list(ladder)[1:]},
+    }
+)
+table(rungs, "One addition at a time, on the test offerings at week 4.", digits=3)
+
+# %% [markdown]
+# Read down the middle column. An addition whose interval includes zero has bought nothing that we can see here, and
+# you could leave it out. Setting the level cannot change the order within a class, so any gain that it shows comes
+# from comparing learners of different courses.
+#
+# This table reports and does not choose: the model is the same at every institution. Its features and settings were
+# chosen on the earlier offerings of OULAD, a public data set, with two exceptions. We changed the scaling of marks,
+# and began to set the level apart, after seeing errors on its last offerings, 2014J. Scores on those flatter a little.
+#
+# ## Against the paper's method, week by week
+#
+# The rival from the last chapter is the paper's tree, given the paper's features up to the same day. Each week gets
+# its own models, trained on learners who were still enrolled in that week, with their data cut there.
 
 # %%
 resources = paper_resources(events, settings.ngram_resources)
-LIMIT = chapter.by_effort(quick=2_000, standard=20_000)
 
 
 def paper_features(cohort: Cohort) -> pd.DataFrame:
     return ngram_features(cohort.events, cohort.learners, resources, cohort.days)
 
 
-def training_rows(table: pd.DataFrame, limit: int = LIMIT, draw: int = 0) -> pd.DataFrame:
-    """The training offerings' rows; beyond the limit, a sample with the same share at risk."""
-    rows = table.loc[table.index.get_level_values("offering").isin(train)]
-    share = min(1, limit / len(rows))
-    classes = [part for _, part in rows.groupby(at_risk[rows.index].to_numpy())]
-    return pd.concat(
-        part.sample(max(1, round(share * len(part))), random_state=seed + draw) for part in classes
-    )
+def tree_risk(past: pd.DataFrame, present: pd.DataFrame) -> pd.Series:
+    """A tree is slow to grow on a thousand features, so it gets a limited number of learners."""
+    past = past.sample(min(len(past), chapter.by_effort(quick=2_000, standard=20_000)), random_state=seed)
+    return pd.Series(paper_tree(past, at_risk[past.index], seed).predict_proba(present)[:, -1], present.index)
 
 
 # %%
-def model_risk(table: pd.DataFrame, limit: int = LIMIT, draw: int = 0) -> pd.Series:
-    return predict_risk(training_rows(table, limit, draw), at_risk, table.loc[test], offerings, seed)
+def methods(classes: dict[str, Cohort]) -> dict[str, pd.Series]:
+    """Each method's scores for the test learners, from one week's cohorts."""
+    ours, theirs = stack(classes, alert_features), stack(classes, paper_features)
+    clicks = ours.loc[:, ~ours.columns.str.match("(work|background): ")]
+    return {
+        "active days": stack(classes, inactivity).loc[test],
+        "the paper's tree": tree_risk(theirs.loc[train], theirs.loc[test]),
+        "model, clicks only": predict_risk(clicks.loc[train], at_risk, clicks.loc[test], offerings),
+        "model, all it is given": predict_risk(ours.loc[train], at_risk, ours.loc[test], offerings),
+    }
 
 
-def tree_risk(table: pd.DataFrame) -> pd.Series:
-    known, unknown = training_rows(table), table.loc[test]
-    return pd.Series(
-        paper_tree(known, at_risk[known.index], seed).predict_proba(unknown)[:, 1], unknown.index
-    )
-
-
-# %% [markdown]
-# Each week gets its own model, trained on learners who were still enrolled in that week, with their data cut there.
-
-# %%
-weekly = {
-    week: cohorts_at(week, roster, events, data.submissions) for week in chapter.by_effort([2], [2, 8, 10])
-}
-weekly = {
-    week: {name: found[name] for name in train + test}
-    for week, found in sorted((weekly | {WEEK: cohorts}).items())
+weekly = {}
+for week in chapter.by_effort(quick=[2, WEEK], standard=[2, WEEK, 8, 10]):
+    found = cohorts_at(week, roster, events, data.submissions, settings.background)
     if all(
-        name in found and found[name].logged and len(found[name].learners) >= threshold
-        for name in train + test
-    )
-}
-
-# %%
-risks, tables = {}, {}
-for week, enrolled in weekly.items():
-    tables[week] = stack(enrolled, alert_features)
-    risks[week, "active days"] = stack(enrolled, inactivity).loc[test]
-    risks[week, "the paper's tree"] = tree_risk(stack(enrolled, paper_features))
-    risks[week, "model, clicks only"] = best = model_risk(tables[week].drop(columns=coursework(tiny).columns))
-    if data.submissions is not None:
-        risks[week, "model, with submissions"] = best = model_risk(tables[week])
-    if week == WEEK:
-        risk = best
+        name in found and found[name].logged and len(found[name].learners) >= threshold for name in classes
+    ):
+        weekly[week] = methods({name: found[name] for name in classes})
 
 # %% tags=["approximate"]
-curves = pd.DataFrame({key: measured(values) for key, values in risks.items()}, ["auc", "low", "high"]).T
-curves = curves.rename_axis(["week", "method"])
+estimates = {(week, name): measured(scores) for week in weekly for name, scores in weekly[week].items()}
+curves = pd.DataFrame(estimates, ["auc", "low", "high"]).T.rename_axis(["week", "method"])
 chapter.export("alert_auc", curves.round(4).reset_index())
 texts = curves.apply(lambda row: f"{Estimate(*row):.3f}", axis=1)
 table(texts.unstack("week", sort=False).add_prefix("week "), "AUC on the test offerings.")
@@ -272,59 +359,52 @@ chapter.figure(
 )
 
 # %% [markdown]
-# Now the paired comparisons at week 4. The last one asks what the n-grams add: we give the best model all of the
+# Waiting usually improves the ranking, but it leaves less time to help, and some of those at risk will have left by
+# then. Now the paired comparisons at week 4. The last asks what the n-grams add when the model gets all of the
 # paper's features as well, ranked like the rest. There are about ten times as many of them, so we shrink each to a
 # third, which gives the two sets the same weight under the regression's penalty.
 
-
-# %%
-def ngram_signals(cohort: Cohort) -> pd.DataFrame:
-    return ranked(paper_features(cohort)) / 3
-
-
-def gain_from(extra: pd.DataFrame) -> Estimate:
-    """What more columns add to the best model's AUC."""
-    return measured(model_risk(tables[WEEK].join(extra)), risk)
-
-
-classes, tree = weekly[WEEK], risks[WEEK, "the paper's tree"]
+# %% tags=["approximate"]
+both = features.join(stack(classes, lambda cohort: ranked(paper_features(cohort)) / 3))
+with_ngrams = predict_risk(both.loc[train], at_risk, both.loc[test], offerings)
+tree = weekly[WEEK]["the paper's tree"]
 gains = {
     "tree_gain": ("The paper's tree over active days", measured(tree, inactive)),
     "alert_gain": ("The model over active days", measured(risk, inactive)),
-    "ngram_gain": (
-        "The model with n-grams over the model",
-        gain_from(stack(classes, ngram_signals)),
-    ),
+    "ngram_gain": ("The model with n-grams over the model", measured(with_ngrams, risk)),
 }
+table(
+    pd.Series(dict(gains.values()), name="gain in AUC").map("{:+.3f}".format), "Paired differences at week 4."
+)
 
-# %% tags=["approximate"]
-compared = pd.Series({label: f"{gain:+.3f}" for label, gain in gains.values()}, name="gain in AUC")
-table(compared, "Paired differences at week 4.")
-headlines = {name: gain for name, (_, gain) in gains.items()} | {
-    "alert_auc": measured(risk),
-    "tree_auc": measured(tree),
-}
-for name, estimate in headlines.items():
-    chapter.record(name, estimate)
+# %%
+for name, (_, gain) in gains.items():
+    chapter.record(name, gain)
+chapter.record("alert_auc", measured(risk))
+chapter.record("tree_auc", measured(tree))
 
 # %% [markdown]
-# ## From a score to a list
+# ## Does the number mean what it says?
 #
-# AUC judges only the order. An adviser also reads the number, so of the learners given a risk of 0.3, about 30%
-# should turn out to be at risk. A model that does this is **calibrated**. The **calibration error** is the mean
-# gap between stated risk and what happened, over ten bands of risk.
+# An adviser reads the risk as well as the order. Of the learners given a risk of 0.3, about 30% should turn out to
+# be at risk, and a model that does this is **calibrated**. On the diagonal below, stated risk equals what happened.
+# Points under it mean that the model cries wolf.
 
 # %% tags=["approximate"]
-scored = pd.DataFrame({"risk": risk, "at_risk": at_risk[risk.index]})
-error = bootstrap(
-    scored[["at_risk", "risk"]].to_numpy(float), lambda r: calibration_error(*r.T), seed, draws=300
-)
+scored = pd.DataFrame({"risk": risk, "at_risk": truth})
+error = bootstrap(scored[["at_risk", "risk"]].to_numpy(float), lambda r: calibration_error(*r.T), seed, 300)
 chapter.record("alert_calibration_error", error)
 say("The calibration error at week 4 is {error:.3f}.", error=error)
 
+
 # %%
+def showable(rows: pd.DataFrame) -> bool:
+    """Whether there are enough learners of each outcome to publish a rate."""
+    return min(rows["at_risk"].sum(), (~rows["at_risk"]).sum()) >= max(threshold, 2)
+
+
 bands = scored.groupby(pd.qcut(risk.rank(method="first"), 10 if len(risk) > 3_000 else 5))
-points = bands.mean()[bands["at_risk"].agg(lambda y: min(y.sum(), (~y).sum()) >= threshold).astype(bool)]
+points = bands.mean()[[showable(rows) for _, rows in bands]]
 plt.figure(figsize=(4.2, 4))
 plt.plot([0, 1], [0, 1], color=GREY)
 plt.plot(points["risk"], points["at_risk"], marker="o")
@@ -336,8 +416,54 @@ chapter.figure(
 )
 
 # %% [markdown]
+# A pooled figure can hide a great deal. If one offering's risks are all too high and another's all too low, the
+# errors cancel, and yet each adviser sees only one of them. So we look at every offering by itself. The spread
+# between offerings is also the better guide to what next year may bring.
+
+
+# %% tags=["approximate"]
+def one_offering(rows: pd.DataFrame) -> dict[str, float]:
+    return {
+        "AUC": auc(rows["at_risk"], rows["risk"]),
+        "AUC of active days": auc(rows["at_risk"], inactive[rows.index]),
+        "stated risk": rows["risk"].mean(),
+        "at risk": rows["at_risk"].mean(),
+    }
+
+
+shown = {name: one_offering(rows) for name, rows in scored.groupby("offering") if showable(rows)}
+if shown:
+    each = pd.DataFrame(shown).T
+    worst = (each["stated risk"] - each["at risk"]).abs().max()
+    chapter.record("alert_worst_offering_gap", round(worst, 2))
+    table(each, f"Each test offering at week 4. The mean risk is off by {worst:.2f} at the most.")
+
+# %% [markdown]
+# The model takes the level from past offerings, so it cannot know that this year's exam will be easier. Where the two
+# last columns differ, trust the order more than the number.
+#
+# ## Should we trust the model at all?
+#
+# We could test the model because the test offerings are over. In use they are not, and a model from a small class or
+# another course can be worse than counting active days. So `courseatlas score` first runs a **backtest** on the
+# training offerings alone. It holds out what will be new in use (whole courses, whole offerings or, with only one of
+# those, learners) and gives the model's list only if the model clearly beats the rule there.
+
+# %% tags=["approximate"]
+new_course = not offerings.loc[test, "course"].isin(offerings.loc[train, "course"]).any()
+trial = backtest(features.loc[train], known, offerings["course"], new_course)
+say(
+    "On held-out {trial.held_out} the model gains {trial.gain:+.3f} in AUC, so the list would be ranked by **{whom}**.",
+    trial=trial,
+    whom="the model" if trial.trusted else "active days",
+)
+
+# %% [markdown]
+# ## From a score to a list
+#
 # Staff cannot call everyone. If they call the first $k$ learners of each offering, the share of those calls that
-# reach someone at risk is the **precision at k**. `contacts` in the settings is the usual $k$.
+# reach someone at risk is the **precision at k**. `contacts` in the settings is the usual $k$. A high precision means
+# little if most of the class is at risk anyway, so beside it stands what a random list of the same size would reach.
 
 
 # %%
@@ -347,34 +473,52 @@ def first(ranking: pd.Series, k: int) -> pd.Series:
     return at_risk[order.groupby("offering").head(k).index]
 
 
-# %% tags=["approximate"]
-k, rankings = settings.contacts, {"at random": 0 * risk, "active days": inactive, "model": risk}
-precision = {
-    n: {name: share_text(first(r, n), threshold) for name, r in rankings.items()} for n in (k, 2 * k, 4 * k)
-}
-table(
-    pd.DataFrame(precision).add_prefix("k = "), "Share at risk among the first k learners of each offering."
-)
+def precisions(k: int) -> dict[str, str]:
+    """A random list has, on average, each offering's own share at risk."""
+    by_chance = truth.groupby("offering").transform("mean")[first(risk, k).index].mean()
+    lists = {"active days": first(inactive, k), "model": first(risk, k)}
+    chance = f"{by_chance:.0%}" if showable(scored) else "too few"
+    return {"at random": chance} | {name: share_text(hits, threshold) for name, hits in lists.items()}
+
 
 # %% tags=["approximate"]
+k = settings.contacts
+precision = pd.DataFrame({n: precisions(n) for n in (k, 2 * k, 4 * k)})
+table(precision.add_prefix("k = "), "Share at risk among the first k learners of each offering.")
+
+# %% [markdown]
+# A share is shown only as a bound where it would give away a small count of people. For the book's first page we take
+# the shortest list whose shares can all be shown.
+
+# %% tags=["approximate"]
+length = precision.apply(lambda shares: shares.str.match(r"\d").all()).idxmax()
 chapter.finding(
-    "Four weeks into a course, the alert list picks {k} learners in each offering. Of those, {hits} went on to be at "
-    "risk, against {base} of all learners still enrolled.",
+    "Four weeks into a course, let the alert model pick {k} learners in each offering. Of those, {hits} went on to "
+    "be at risk, against {rule} of the {k} with the fewest active days, and {chance} of {k} picked at random.",
     figure="auc_by_week",
     key="alert list",
-    k=k,
-    hits=precision[k]["model"],
-    base=share_text(scored["at_risk"], threshold),
+    k=length,
+    hits=precision.at["model", length],
+    rule=precision.at["active days", length],
+    chance=precision.at["at random", length],
 )
 
 # %% [markdown]
-# A call needs an opening line. `reasons` gives up to three facts on which a learner trails the class, as it did
-# for the class of five. They are true of the learner's data; they are not the model's inner workings, and not
-# causes. Lists name people, so this book shows none. The command `courseatlas score` writes them.
+# A call needs an opening line. `reasons` gives up to three facts on which a learner is in the last quarter of the
+# class, as it did for the class of five. A fact can be true and still beside the point: in some courses the strong
+# learners skip the easy quizzes. So a kind of fact is used only if, in the training offerings, its learners were
+# clearly more often at risk than their classmates.
+#
+# Reasons are not the model's inner workings, and not causes. Lists name people, so this book shows none.
 
-# %%
-explained = stack(present, reasons)[first(risk, k).index] != ""
-say("Learners on those lists with at least one reason: {share}.", share=share_text(explained, threshold))
+# %% tags=["approximate"]
+kinds = telling_kinds({name: classes[name] for name in train}, at_risk)
+explained = stack(present, lambda cohort: reasons(cohort, kinds))[first(risk, k).index] != ""
+say(
+    "Kinds of fact that pass: {kinds}. Learners on those lists with a reason: {share}.",
+    kinds=", ".join(kinds) or "none",
+    share=share_text(explained, threshold),
+)
 
 # %% [markdown]
 # ## Who bears the errors?
@@ -386,262 +530,109 @@ chapter.needs(
 
 # %% [markdown]
 # The model never sees a learner's group, but it can still treat groups differently. Someone who studies from
-# printed pages looks idle. So we flag the riskiest quarter of each offering and count both kinds of error by group:
-# learners at risk who are **missed**, and **false alarms** among the others. Small groups are left out.
+# printed pages looks idle, and someone with money worries may look fine until the day they leave.
+#
+# The **gap** is a group's stated risk minus its share at risk. It is the group's calibration: below zero, the group
+# is in more trouble than the model says. Next we flag the riskiest quarter of each offering, and count the learners at
+# risk who are **missed**, and the **false alarms** among the others.
+#
+# Those two rates depend on where we draw the line. An ROC curve shows the share found against the share of false
+# alarms for every line, and **ABROCA** is the area between a group's curve and everyone else's. It is 0 if the model
+# ranks equally well in both. Noise alone keeps two curves apart, so we also show its 95th percentile for random groups
+# of the same size.
 
 
 # %%
-def audit(rows: pd.DataFrame) -> dict[str, str]:
+def abroca(rows: np.ndarray) -> float:
+    """From rows of outcome, risk and membership: the area between the ROC curves of members and of the rest."""
+    curves, alarms = [], np.linspace(0.005, 0.995, 100)
+    for side in (0, 1):
+        yes, no = (np.sort(rows[(rows[:, 2] == side) & (rows[:, 0] == y), 1]) for y in (1, 0))
+        if not (len(yes) and len(no)):
+            return np.nan
+        lines = no[((1 - alarms) * len(no)).astype(int)]
+        curves.append(1 - yes.searchsorted(lines, side="right") / len(yes))
+    return np.abs(curves[0] - curves[1]).mean()
+
+
+# %%
+def audit(scored: pd.DataFrame, member: pd.Series) -> dict[str, object]:
+    rows, flagged = scored[member], (scored["risk"].groupby("offering").rank(pct=True) > 0.75)[member]
+    three, rng = np.column_stack([scored["at_risk"], scored["risk"], member]), np.random.default_rng(seed)
+    by_chance = [abroca(np.column_stack([three[:, :2], rng.permutation(three[:, 2])])) for _ in range(100)]
     return {
         "learners, about": roughly(len(rows), threshold),
-        "stated risk": f"{rows['risk'].mean():.0%}",
-        "at risk": share_text(rows["at_risk"], threshold),
-        "missed": share_text(~rows.loc[rows["at_risk"], "flagged"], threshold),
-        "false alarms": share_text(rows.loc[~rows["at_risk"], "flagged"], threshold),
+        "stated risk": rows["risk"].mean(),
+        "at risk": rows["at_risk"].mean(),
+        "gap": bootstrap(rows["risk"] - rows["at_risk"], seed=seed, draws=200),
+        "missed": share_text(~flagged[rows["at_risk"]], threshold),
+        "false alarms": share_text(flagged[~rows["at_risk"]], threshold),
+        "ABROCA": bootstrap(three, abroca, seed, draws=200),
+        "by chance": np.nanpercentile(by_chance, 95),
     }
 
 
+# %% [markdown]
+# Small groups are left out. Under each table we say whether the model misreads one group *more than another*: an
+# error that all groups share belongs to the offering, and we have seen it above. We compare the groups with the
+# highest and the lowest gap, and call them different only if their intervals do not overlap.
+
+
+# %%
+def interpret(column: str, groups: pd.DataFrame) -> None:
+    ordered = groups.loc[groups["gap"].map(lambda gap: gap.value).sort_values().index]
+    (low_name, low), *_, (high_name, high) = ordered.iterrows()
+    if low["gap"].high < high["gap"].low:
+        chapter.finding(
+            "The alert model misses a difference by {column}. It states a risk of {low[stated risk]:.0%} for "
+            "“{low_name}” and {high[stated risk]:.0%} for “{high_name}”, but {low[at risk]:.0%} and {high[at risk]:.0%} "
+            "were at risk. The first group gets less help than it needs, compared with the second.",
+            key=f"audit of {column}",
+            column=column,
+            low=low,
+            high=high,
+            low_name=low_name,
+            high_name=high_name,
+        )
+    else:
+        say("By {column}, no two groups clearly differ in their gap.", column=column)
+    if uneven := list(groups.index[groups["ABROCA"].map(lambda area: area.value) > groups["by chance"]]):
+        say("The ranking works differently, by more than chance, for: {names}.", names=", ".join(uneven))
+
+
 # %% tags=["approximate"]
-flagged = scored.assign(flagged=risk.groupby("offering").rank(pct=True) > 0.75)
 for column in settings.audit_groups:
     group = roster.set_index(["offering", "learner"])[column][scored.index].replace("", "not given")
-    parts = {name: audit(rows) for name, rows in flagged.groupby(group) if len(rows) >= 5 * threshold}
-    table(pd.DataFrame(parts).T, f"Errors by {column}.")
+    large = [name for name, rows in scored.groupby(group) if len(rows) >= 5 * threshold and showable(rows)]
+    audited = pd.DataFrame(
+        {name: audit(scored, group == name) for name in large if showable(scored[group != name])}
+    ).T
+    if len(audited) > 1:
+        table(audited, f"Errors by {column}, with 95% intervals over learners.")
+        interpret(column, audited)
+    else:
+        say("By {column}, there are not two groups large enough to compare.", column=column)
 
 # %% [markdown]
-# When groups differ in their share at risk, even a calibrated model has unequal error rates. Look first for a group
-# whose stated risk is far from its outcomes: the model misreads that group.
-
-# %% [markdown]
-# ## Open question 1: will a model carry over?
-
-# %%
-chapter.resume()
-
-# %% [markdown]
-# The paper's authors wanted to know this *before* the outcomes are in. They tried a Kolmogorov-Smirnov (KS) test on
-# the histograms of accesses by day, and it rejected even the resource that did transfer. The last chapter's **lost
-# use** is another candidate. Neither needs outcomes. Unlike KS, lost use has a direction: it counts use that
-# disappears, and ignores use that is new.
-#
-# To judge them we need real losses. For each offering and resource we grow the paper's tree on that resource alone.
-# Its **loss** on another offering is its AUC on held-out learners at home, minus its AUC there.
-
-
-# %%
-def losses(resource: str, classes: dict[str, Cohort]) -> pd.Series:
-    x = stack(classes, lambda c: ngram_features(c.events, c.learners, [resource], c.days))
-    y, where, found = at_risk[x.index].to_numpy(), x.groupby("offering").indices, []
-    x = np.ascontiguousarray(x)
-    for home, rows in where.items():
-        for fit, held in StratifiedKFold(2, shuffle=True, random_state=seed).split(rows, y[rows]):
-            p = paper_tree(x[rows[fit]], y[rows[fit]], seed).predict_proba(x)[:, 1]
-            if np.ptp(p) > 0:  # a tree with no split has nothing to lose
-                at_home = auc(y[rows[held]], p[rows[held]])
-                found += [
-                    (home, away, at_home - auc(y[r], p[r])) for away, r in where.items() if away != home
-                ]
-    return pd.DataFrame(found, columns=["home", "away", "loss"]).groupby(["home", "away"])["loss"].mean()
-
-
-# %%
-def label_free(a: np.ndarray, b: np.ndarray) -> dict[str, float]:
-    by_day = [counts.sum(axis=0).cumsum() / max(counts.sum(), 1) for counts in (a, b)]
-    return {
-        "lost use": lost_use(a, b),
-        "KS, accesses by day": np.abs(by_day[0] - by_day[1]).max(),
-        "KS, accesses by learner": stats.ks_2samp(a.sum(axis=1), b.sum(axis=1), method="asymp").statistic,
-    }
-
-
-# %%
-latest = {name: c for name, c in weekly[max(weekly)].items() if enough(at_risk[name][c.learners])}
-latest, found = dict(list(latest.items())[-chapter.by_effort(quick=5, standard=25) :]), []
-for resource in resources if latest else []:
-    use = {
-        name: daily_counts(c.events[c.events["resource"] == resource], c.learners, c.days)
-        for name, c in latest.items()
-    }
-    for (home, away), loss in losses(resource, latest).items():
-        found.append({"home": home, "loss": loss} | label_free(use[home], use[away]))
-transfers = pd.DataFrame(found)
-
-# %%
-chapter.needs(len(transfers) >= 12, "Comparing the measures needs more offerings, or larger ones.")
-
-# %% [markdown]
-# A good measure puts the transfers in the order of their losses, which Spearman's correlation checks. Transfers
-# from one offering share its trees, so for the interval we resample whole offerings.
-
-
-# %%
-def correlation(measure: str) -> Estimate:
-    parts = [rows[[measure, "loss"]].to_numpy() for _, rows in transfers.groupby("home")]
-
-    def spearman(chosen: np.ndarray) -> float:
-        return pd.DataFrame(np.vstack([parts[i] for i in chosen])).corr("spearman").iloc[0, 1]
-
-    return bootstrap(np.arange(len(parts)), spearman, seed, draws=200)
-
-
-correlations = {measure: correlation(measure) for measure in transfers.columns[2:]}
-chapter.record("lost_use_correlation", correlations["lost use"])
-table(
-    pd.Series(correlations, name="correlation with the loss"),
-    f"{len(transfers):,} transfers among {len(latest)} offerings, one resource at a time, at week {max(weekly)}.",
-)
-
-# %%
-_, axes = plt.subplots(1, 3, sharey=True, figsize=(7.5, 2.8))
-for ax, measure in zip(axes, correlations, strict=True):
-    ax.scatter(transfers[measure], transfers["loss"], s=10, alpha=0.3 if len(transfers) > 200 else 0.8, lw=0)
-    ax.set_xlabel(measure)
-axes[0].set_ylabel("loss of AUC")
-chapter.figure(
-    "transfer",
-    "The loss in each transfer, against three measures that need no outcomes.",
-    "Three scatter plots of loss against a measure of drift.",
-)
-
-# %% [markdown]
-# ## When a log breaks
-
-# %%
-chapter.resume()
-
-# %% [markdown]
-# The extreme of lost use is a log that stops. `alert_features` leaves out any resource that falls silent for a week
-# while the class goes on working, and `courseatlas score` says so. We test this by cutting each resource in
-# turn at day 17 of the test offerings, on purpose, and asking how much of the AUC above chance survives.
-
-# %%
-breaks = [(name, resource, day) for name, c in present.items() for resource, day in broken(c).items()]
-for name, resource, day in breaks:
-    say(
-        "In {name}, the log of {resource} really does go silent, on day {day}.",
-        name=name,
-        resource=resource,
-        day=day,
-    )
-
-# %%
-cut = {r: {name: c.without([r], since=17) for name, c in present.items()} for r in resources}
-ways = {"kept": lambda c: click_features(c).join(coursework(c)), "left out": alert_features}
-altered = pd.concat(
-    {(r, way): stack(cut[r], how) for r in resources for way, how in ways.items()}, names=["cut", "way"]
-)
-after = predict_risk(training_rows(tables[WEEK]), at_risk, altered.fillna(0), offerings, seed)
-after_cut = after.groupby(["cut", "way"]).agg(lambda p: auc(at_risk[risk.index], p)).unstack()
-
-# %% tags=["approximate"]
-survival, uncut = after_cut.add_prefix("AUC, "), headlines["alert_auc"].value
-intact = survival.index.difference([resource for _, resource, _ in breaks])  # a real break has no "before"
-survival["share surviving"] = (survival.loc[intact, "AUC, left out"] - 0.5) / (uncut - 0.5)
-survival["noticed in"] = pd.Series(
-    {r: f"{sum(r in broken(c) for c in cut[r].values())} of {len(test)}" for r in resources}
-)
-table(survival, f"One resource cut at day 17. With the log as it is, the AUC is {uncut:.3f}.", digits=3)
-
-# %% [markdown]
-# Ranks do much of the protecting: when a log stops for everyone, nobody's place in the class need change much.
-# Leaving a resource out also discards its good days, so it can score below keeping it. It is the cautious
-# choice, since it trusts no part of a faulty log. A break goes unnoticed if the resource was hardly used before
-# it.
-
-# %% [markdown]
-# ## Open question 2: how much data is needed?
-#
-# We train on random samples of the training learners, from 50 up, and test as before.
-
-# %%
-available = len(training_rows(tables[WEEK]))
-sizes = [n for n in (50, 100, 200, 400, 800, 1_600, 3_200, 6_400) if n < available]
-draws = range(chapter.by_effort(quick=2, standard=5))
-samples = {n: [auc(scored["at_risk"], model_risk(tables[WEEK], n, draw)) for draw in draws] for n in sizes}
-learning = pd.DataFrame(samples | {available: headlines["alert_auc"].value}, draws)
-
-# %%
-plt.plot(learning.mean(), marker="o", label="model: mean and range over samples")
-plt.fill_between(learning.columns, learning.min(), learning.max(), alpha=0.15)
-plt.axhline(baseline.value, color=GREY, label="active days, which need no training")
-plt.xscale("log")
-plt.minorticks_off()
-plt.xticks(sizes, [f"{n:,}" for n in sizes])
-plt.gca().set(xlabel="learners to train on", ylabel="AUC at week 4")
-plt.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
-chapter.figure(
-    "learning_curve",
-    "The learning curve. Its last point uses the full training set.",
-    "Line chart of AUC against the size of the training set.",
-)
-
-# %%
-close = learning.columns[learning.mean() >= learning[available].mean() - 0.01].min()
-say(
-    "The first size whose mean comes within 0.01 of the full model's AUC is about {n} learners.",
-    n=roughly(close, threshold),
-)
-
-# %% [markdown]
-# ## Open question 3: do skew and kurtosis help?
-#
-# **Skew** says whether a distribution leans to one side, and **kurtosis** whether a few extreme values dominate
-# it. A learner who crams has high values of both. We take them over each learner's daily clicks, in all and for
-# each resource, and add them to the model.
-
-
-# %%
-def shapes(cohort: Cohort) -> pd.DataFrame:
-    parts = [cohort.events, *[cohort.events[cohort.events["resource"] == r] for r in resources]]
-    daily = [
-        pd.DataFrame(daily_counts(part, cohort.learners, cohort.days), cohort.learners) for part in parts
-    ]
-    moments = [moment for clicks in daily for moment in (clicks.skew(axis=1), clicks.kurt(axis=1))]
-    return ranked(pd.concat(moments, axis=1).add_prefix("shape "))
-
-
-# %% tags=["approximate"]
-def verdict(what: str, name: str, gain: Estimate) -> None:
-    chapter.record(name, gain)
-    effect = gain.verdict("a gain", "a loss", "no clear difference")
-    say("{what} change the AUC by {gain:+.3f}: {effect}.", what=what, gain=gain, effect=effect)
-
-
-verdict("Skew and kurtosis", "shape_gain", gain_from(stack(classes, shapes)))
-
-# %% [markdown]
-# ## Open question 4: do spans from the data beat the calendar?
-#
-# Days and weeks ignore a course's rhythm: the day before a deadline holds more than a quiet weekend. So we let
-# the class set the clock. Each event's day becomes the share of the class's accesses that came before it, and
-# every span then holds about the same amount of activity. We build the paper's features on both clocks and give
-# each set, alone, to the model.
-
-
-# %%
-def on_class_clock(cohort: Cohort) -> Cohort:
-    events = cohort.events[cohort.events["day"] >= 0]
-    accesses = events.groupby("day")["count"].sum()
-    clock = (cohort.days * (accesses.cumsum() - accesses / 2) / accesses.sum()).astype(int)
-    return replace(cohort, events=events.assign(day=events["day"].map(clock)))
-
-
-# %% tags=["approximate"]
-by_calendar = model_risk(stack(classes, ngram_signals))
-by_class = model_risk(stack(classes, lambda c: ngram_signals(on_class_clock(c))))
-say("With calendar spans, the paper's features alone give an AUC of {auc:.3f}.", auc=measured(by_calendar))
-verdict("Spans from the data", "span_gain", measured(by_class, by_calendar))
+# When groups differ in their share at risk, even a calibrated model has unequal error rates, so look at the gaps
+# first. And with many groups, expect one in twenty to pass the chance level of ABROCA by luck.
 
 # %% [markdown]
 # ## Summary
-#
+
+# %%
+chapter.resume()
+
+# %% [markdown]
 # - Test on later offerings, on learners still enrolled, with only what was known that week.
-# - Put active days beside every model. It costs nothing, and a model has to earn its place against it.
-# - Ranks within the class carry over between offerings, and a resource whose log breaks can be left out.
-# - Check calibration, precision at the number of calls that staff can make, and errors by group.
+# - Start with a plain model, put active days beside it, and make each addition earn its place.
+# - Ranks within the class give the order. The level has to come from the course's own past.
+# - Check calibration in each offering and for each group, and precision at the number of calls that staff can make.
 # - A risk is a reason to offer help. It does not say why someone struggles or whether a call will help, and it
 #   must not decide a grade, an admission or funding. Once calls change outcomes, the next model learns from
 #   those changed outcomes.
+#
+# Chapter 12 uses this model to answer the questions that the n-gram paper left open.
 
 # %% [markdown]
 # ## Exercises
@@ -650,7 +641,7 @@ verdict("Spans from the data", "span_gain", measured(by_class, by_calendar))
 # check.
 
 # %% tags=["solution"]
-idle = click_features(tiny)["idle days"]
+idle = five_features(tiny)["idle days"]
 print(f"AUC {auc(fails, idle):.2f}")
 
 # %% [markdown] tags=["solution"]
@@ -668,12 +659,12 @@ for name, values in {"as given": risk, "squared": risk**2}.items():
 # Squaring keeps the order, so the AUC cannot change. The numbers shrink, which only calibration can notice.
 
 # %% [markdown]
-# **Exercise 3.** Shuffle the outcomes before training. What AUC do you expect? Try it a few times.
+# **Exercise 3.** Shuffle the outcomes before training the plain model. What AUC do you expect? Try it a few times.
 
 # %% tags=["solution", "approximate"]
 for draw in range(5):
     shuffled = at_risk.sample(frac=1, random_state=draw).set_axis(at_risk.index)
-    guess = predict_risk(training_rows(tables[WEEK], 1_000), shuffled, tables[WEEK].loc[test], offerings)
+    guess = plain_risk(five.loc[train], shuffled, five.loc[test])
     print(f"AUC {auc(scored['at_risk'], guess):.2f}")
 
 # %% [markdown] tags=["solution"]

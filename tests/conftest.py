@@ -3,7 +3,7 @@ import os
 import numpy as np
 import pandas as pd
 import pytest
-from chapters import Nbval
+from chapters import SOURCES, Nbval
 
 from courseatlas.execution import QUIET_THREADS
 from courseatlas.run import run
@@ -22,7 +22,7 @@ def pytest_collection_modifyitems(items):
 def campus_nbval(tmp_path_factory):
     """The stored notebooks, executed by nbval from an empty folder."""
     nbval = Nbval(tmp_path_factory.mktemp("nbval"))
-    nbval.run_all(range(11))
+    nbval.run_all(list(SOURCES))
     return nbval
 
 

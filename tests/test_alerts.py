@@ -1,24 +1,19 @@
-"""Cohorts, signals, reasons and `score`, on a class worked by hand and on a small simulated log."""
+"""Cohorts, features, reasons and the model, on classes worked by hand or made up."""
 
 import json
-import re
 
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
+from chapters import lift
 
-from courseatlas import AtlasError
-from courseatlas.inputs import simulated_log
-from courseatlas.inputs.institution import open_institution
+from courseatlas.intervals import bootstrap
+from courseatlas.learners.alerts import alert_features, backtest, predict_risk
 from courseatlas.learners.cohorts import Cohort, cohorts_at, ended_before, finished
-from courseatlas.learners.drift import broken, lost_use
+from courseatlas.learners.drift import broken, gaps, lost_use
 from courseatlas.learners.features import activity, coursework, pace, ranked
-from courseatlas.learners.metrics import auc
-from courseatlas.learners.reasons import reasons
-from courseatlas.score import score, score_institution
-
-LAST, RUNNING = "spring-2024", "fall-2024"
+from courseatlas.learners.metrics import auc, auc_estimate
+from courseatlas.learners.reasons import reasons, telling_kinds
 
 
 def class_of(visits, days=14):
@@ -68,12 +63,10 @@ def test_signals_by_hand():
 
 
 def test_reasons_by_hand():
-    work = pd.DataFrame(
-        {"learner": list("abce"), "assessment": "essay", "day": 3, "mark": [80, 40, 70, np.nan]}
-    )
+    work = pd.DataFrame({"learner": list("abce"), "assessment": "essay", "day": 3, "mark": [80, 40, 70, 75]})
     assert reasons(Cohort(14, FIVE.learners, FIVE.events, work)).to_dict() == {
         "a": "",
-        "b": "average mark 40; the class median is 70",
+        "b": "mark 40 for essay; the class median is 72.5",
         "c": "",
         "d": "no activity for 12 days; the class median is 2"
         " | handed in 0 of 1 assessments that most of the class did; the class median is 1"
@@ -98,115 +91,99 @@ def test_a_break_is_silence_while_the_class_works():
     assert broken(both.without(["quiz", "page"], since=17)) == {}
 
 
-@pytest.fixture(scope="module")
-def log():
-    return simulated_log.simulate_log(learners=200)
+def test_a_gap_is_a_week_or_more_in_which_the_whole_log_is_silent():
+    def gap_days(seen):
+        return np.flatnonzero(gaps(class_of(dict.fromkeys(range(30), seen), 28))).tolist()
+
+    assert gap_days([day for day in range(28) if not 5 <= day < 19]) == list(range(5, 19))
+    assert gap_days(range(21)) == list(range(21, 28))
+    assert gap_days(range(1, 28, 7)) == []  # a class that meets once a week
+    assert not gaps(FIVE).any()
 
 
-def settings_file(folder, tables):
-    folder.mkdir(exist_ok=True)
-    for name, rows in tables.items():
-        rows.to_csv(folder / f"{name}.csv", index=False)
-    settings = {name: f"{name}.csv" for name in tables} | {"target": {"at_risk": ["Fail", "Withdrawn"]}}
-    (folder / "my.yml").write_text(yaml.safe_dump(settings | {"name": "Test"}))
-    return str(folder / "my.yml")
+def test_a_gap_is_left_out_of_features_and_reasons():
+    def seen(who, days):
+        return [day for day in range(days) if day < 3 + who or who >= 8]
+
+    whole = class_of({who: seen(who, 14) for who in range(40)}, 14)
+    late = whole.events["day"] >= 7
+    holed = Cohort(28, whole.learners, whole.events.assign(day=whole.events["day"] + 14 * late))
+    pd.testing.assert_frame_equal(alert_features(holed), alert_features(whole))
+    assert reasons(holed)[0].startswith("no activity for 11 logged days; the class median is 0")
 
 
-@pytest.fixture(scope="module")
-def data(log, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("log")
-    return open_institution(settings_file(folder, log), folder)
+def test_marks_are_compared_on_the_same_work():
+    """Everyone passes a task that is marked 1, and a few have also had an essay back."""
+    marks = [(who, "task", 1) for who in range(20)] + [(who, "essay", 100 - 10 * who) for who in range(8)]
+    work = pd.DataFrame(marks, columns=["learner", "assessment", "mark"]).assign(day=3)
+    everyone = class_of(dict.fromkeys(range(20), range(14)))
+    found = reasons(Cohort(14, everyone.learners, everyone.events, work))
+    assert found[found != ""].to_dict() == {
+        6: "mark 40 for essay; the class median is 65",
+        7: "mark 30 for essay; the class median is 65",
+    }
 
 
-@pytest.fixture(scope="module")
-def scored(data):
-    return score_institution(data, 4, [LAST])
+def test_a_kind_of_reason_must_have_gone_with_risk():
+    """Those who stop early fail. Those with the lowest marks do not."""
+    visits = class_of({who: range(4 if who < 20 else 14) for who in range(100)})
+    work = pd.DataFrame({"learner": range(100), "assessment": "quiz", "day": 3, "mark": range(100, 0, -1)})
+    past = Cohort(14, visits.learners, visits.events, work)
+    at_risk = pd.concat({"past": pd.Series(np.arange(100) < 25)})
+    kinds = telling_kinds({"past": past}, at_risk)
+    assert kinds == ["active days", "idle", "items"]
+    assert "mark" in reasons(past)[99] and reasons(past, kinds)[99] == ""
 
 
-def test_the_running_offering_is_scored_by_default(data):
-    rows, _ = score_institution(data, 4, [])
-    roster = data.roster.query("offering == @RUNNING and not left < 28 and not joined >= 28")
-    assert list(rows) == ["offering", "learner", "risk", "reasons"]
-    assert sorted(rows["learner"]) == sorted(roster["learner"])
-    assert rows["risk"].is_monotonic_decreasing and rows["risk"].between(0, 1).all()
+def made_up(shares, size=400, weight=0.0, seed=0):
+    """Offerings named course-number, in which risk falls with active days and, by `weight`, rises with a hint."""
+    rng, index = np.random.default_rng(seed), pd.MultiIndex.from_product([shares, range(size)])
+    index = index.set_names(["offering", "learner"])
+    table = pd.DataFrame(rng.random((len(index), 23)) - 0.5, index).add_prefix("noise ")
+    table = table.set_axis(["active days", "idle days", "hint", *table.columns[3:]], axis=1)
+    latent = -3 * table["active days"] + weight * table["hint"] + rng.logistic(size=len(index))
+    at_risk = latent.groupby("offering").transform(lambda v: v > v.quantile(1 - shares[v.name])).astype(bool)
+    offerings = pd.DataFrame({"course": [name[0] for name in shares], "start": pd.Timestamp(0)}, list(shares))
+    return table, at_risk, offerings
 
 
-def test_the_future_changes_no_score(log, scored, tmp_path):
-    events, roster, work = (log[name].copy() for name in ("events", "outcomes", "submissions"))
-    later = events["day"] >= 28
-    events = pd.concat([events[~later], events[later].iloc[::3].assign(resource="a new kind")])
-    roster.loc[~(roster["left"] < 28), "left"] = np.resize(
-        [28, np.nan, np.nan], (~(roster["left"] < 28)).sum()
-    )
-    ours = roster["offering"] == LAST
-    roster.loc[ours, ["outcome", "grade"]] = roster.loc[ours, ["outcome", "grade"]].to_numpy()[::-1]
-    work.loc[work["returned"] >= 28, "mark"] = 1
-    work = work[(work["day"] < 28) | (np.arange(len(work)) % 2 == 0)]
-    changed = log | {"events": events, "outcomes": roster, "submissions": work}
-    rows, notes = score(
-        settings_file(tmp_path, {name: t.iloc[::-1] for name, t in changed.items()}), 4, [LAST]
-    )
-    pd.testing.assert_frame_equal(rows, scored[0], check_exact=True)
-    assert notes == scored[1]
-
-
-def test_reasons_are_true(log, scored):
-    seen = pd.concat([log["events"], log["submissions"]]).query("offering == @LAST and day < 28")
-    checked = 0
-    for learner, text in scored[0][["learner", "reasons"]].to_numpy():
-        days = set(seen.loc[seen["learner"] == learner, "day"])
-        assert text.count("|") <= 2 and ("no activity so far" in text) == (not days)
-        truths = {
-            r"no activity for (\d+)": 27 - max(days, default=0),
-            r"active on (\d+)": sum(d >= 0 for d in days),
-        }
-        for pattern, truth in truths.items():
-            for stated in re.findall(pattern, text):
-                assert int(stated) == truth
-                checked += 1
-    assert checked > 50
-
-
-def test_a_lost_quiz_log_is_reported_and_survived(data, scored, monkeypatch, tmp_path):
-    monkeypatch.setattr(simulated_log, "QUIZ_LOG_LOST", 1000)
-    intact = score(settings_file(tmp_path, simulated_log.simulate_log(learners=200)), 4, [LAST])
-    truth = data.roster.set_index("learner")["at_risk"]
-    lost, whole = (auc(truth[rows["learner"]], rows["risk"]) for rows, _ in (scored, intact))
-    assert whole > 0.65 and lost - 0.5 >= 0.9 * (whole - 0.5)
-    assert "'quiz' went silent on day 17" in scored[1][-1] and "quiz" not in str(intact[1])
-
-
-def test_a_resource_that_was_never_logged_is_reported(log, tmp_path):
-    events = log["events"].query("offering != @RUNNING or resource != 'lecture'")
-    _, notes = score(settings_file(tmp_path, log | {"events": events}), 2, [])
-    assert "'lecture' has no events" in notes[-1]
-
-
-def test_with_no_past_the_rule_ranks_and_says_so(data, log):
-    rows, notes = score_institution(data, 2, ["fall-2022"])
-    active = log["events"].query("0 <= day < 14").groupby("learner")["day"].nunique()
-    assert active.reindex(rows["learner"], fill_value=0).is_monotonic_increasing
-    assert rows["risk"].isna().all() and rows["reasons"].str.startswith("inactivity rule, rank").all()
-    assert "no probability" in notes[0]
+def test_an_offerings_mean_risk_is_its_courses_however_its_features_are_shifted():
+    table, at_risk, offerings = made_up({"A1": 0.2, "A2": 0.2, "B1": 0.6, "B2": 0.6, "A3": 0.2, "B3": 0.6})
+    present = table.loc[["A3", "B3"]] + 0.4
+    risk = predict_risk(table.loc[["A1", "A2", "B1", "B2"]], at_risk, present, offerings)
+    assert risk.groupby("offering").mean().tolist() == pytest.approx([0.2, 0.6], abs=0.04)
 
 
 @pytest.mark.parametrize(
-    ("week", "offerings", "message"),
+    ("names", "size", "weight", "new_course", "held_out", "trusted"),
     [
-        (7, [], "the log ends on day 41; the last full week is 6"),
-        (4, ["fall-2042"], "no offering 'fall-2042'"),
+        (["A1", "A2"], 400, 4, False, "offerings", True),
+        (["A1", "A2"], 400, 0, False, "offerings", False),
+        (["A1", "B1"], 400, 4, True, "courses", True),
+        (["A1"], 400, 8, False, "learners", True),
+        (["A1"], 400, 8, True, "learners", False),
     ],
 )
-def test_refusals_name_the_cause(data, week, offerings, message):
-    with pytest.raises(AtlasError, match=message):
-        score_institution(data, week, offerings)
+def test_the_backtest_wants_ground_for_the_model(names, size, weight, new_course, held_out, trusted):
+    table, at_risk, offerings = made_up(dict.fromkeys(names, 0.4), size, weight)
+    found = backtest(table, at_risk, offerings["course"], new_course)
+    assert (found.held_out, found.trusted) == (held_out, trusted)
 
 
-@pytest.mark.parametrize(("absent", "message"), [("outcomes", "needs a roster"), ("events", "needs a log")])
-def test_a_missing_table_is_named(log, tmp_path, absent, message):
-    tables = {name: log[name].head(150) for name in ("events", "outcomes") if name != absent}
-    with pytest.raises(AtlasError, match=message):
-        score(settings_file(tmp_path, tables), 4, ["fall-2022"])
+def test_delongs_interval_is_close_to_the_bootstraps():
+    table, at_risk, _ = made_up({"A1": 0.4}, weight=3)
+    rows = np.column_stack([at_risk, table["hint"] - table["active days"], (-table["active days"]).round(1)])
+    resampled = bootstrap(rows, lambda r: auc(r[:, 0], r[:, 1]) - auc(r[:, 0], r[:, 2]))
+    assert auc_estimate(*rows.T) == pytest.approx(resampled, abs=0.005)
+
+
+def test_abroca_by_hand():
+    """Members are ranked perfectly and the others at random, so the area between the curves is a half."""
+    rng = np.random.default_rng(0)
+    truth, member = rng.random((2, 20_000)) < 0.5
+    rows = np.column_stack([truth, rng.random(20_000) + member * truth, member])
+    assert lift(8, "abroca")(rows) == pytest.approx(0.5, abs=0.02)
+    assert lift(8, "abroca")(np.column_stack([rows[:, :2], rng.permutation(member)])) < 0.02
 
 
 def test_the_campus_edition_finds_what_was_planted(campus_run):

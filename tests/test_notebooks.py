@@ -106,7 +106,7 @@ def test_what_the_comparison_forgives(stored, fresh, tag, expected):
 @pytest.mark.slow
 def test_outputs_do_not_rest_on_the_last_bits(tmp_path, campus_book):
     nbval = Nbval(tmp_path, JITTER)
-    nbval.run_all([1, 2, 3, 4, 5, 6, 7, 8, 9, 10])
+    nbval.run_all(list(SOURCES)[1:])
     assert [done.stdout[-6000:] for done in nbval.done.values() if done.returncode] == []
     ours, theirs = (np.loadtxt(folder / "vectors.tsv") for folder in (nbval.out, campus_book))
     assert 1e-7 < np.abs(ours - theirs).max() < 0.1

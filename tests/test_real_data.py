@@ -16,7 +16,7 @@ SUPPORTED = {
     "nottingham": {1, 2, 4, 5, 9},
     "xuetangx": {1, 2, 4, 5, 6, 9},
     "helsinki": {1, 2, 5, 9},
-    "oulad": {7, 8},
+    "oulad": {7, 8, 12},
 }
 
 

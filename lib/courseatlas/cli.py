@@ -94,18 +94,23 @@ def check(institution: Institution) -> None:
 def score(
     institution: Institution,
     week: Annotated[int, Option(min=1, help="Use what was known before day 7 * WEEK.")],
-    out: Annotated[Path, Option(help="The CSV file to write. It names learners: keep it private.")],
+    out: Annotated[Path, Option(help="A .csv or .html file to write. It names learners: keep it private.")],
     offering: Annotated[list[str] | None, Option(help="By default, those with no outcomes yet.")] = None,
 ) -> None:
     """List the enrolled learners by risk, with reasons."""
+    from courseatlas.inputs.institution import open_institution
     from courseatlas.publishing.text import csv_text
-    from courseatlas.score import score
+    from courseatlas.publishing.weekly_page import weekly_page
+    from courseatlas.score import COLUMNS, weekly_list
 
     refuse_existing(out)
-    rows, notes = score(institution, week, offering or [])
+    data = open_institution(institution)
+    rows, notes = weekly_list(data, week, offering or [])
     for note in notes:
         print(note, file=sys.stderr)
-    create(out, csv_text(rows), private=True)
+    as_page = out.suffix.lower() in (".html", ".htm")
+    text = weekly_page(rows, notes, week, data.settings.public()) if as_page else csv_text(rows[COLUMNS])
+    create(out, text, private=True)
 
 
 @app.command()

@@ -22,7 +22,19 @@ from courseatlas.inputs.cache import owner_only
 from courseatlas.sources import code_in, holding
 
 # What each chapter reads, directly or not. One that is not listed waits for all before it.
-NEEDS = {0: [], 1: [], 2: [1], 3: [1, 2], 4: [1, 2], 5: [1, 2], 6: [1, 2], 7: [], 8: [], 9: [1, 2, 5]}
+NEEDS = {
+    0: [],
+    1: [],
+    2: [1],
+    3: [1, 2],
+    4: [1, 2],
+    5: [1, 2],
+    6: [1, 2],
+    7: [],
+    8: [],
+    9: [1, 2, 5],
+    12: [8],
+}
 # Chapters run side by side, so idle threads must sleep and not spin.
 QUIET_THREADS = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
 console = Console(stderr=True)

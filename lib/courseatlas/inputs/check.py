@@ -223,7 +223,7 @@ def learner_sections(data: Institution) -> Iterator[Forecast]:
     yield "07 the tree", large, f"events, and an offering with {TREE_LEARNERS} {each}"
     yield "07 transfer", large > 1, f"events, and two offerings with {TREE_LEARNERS} {each}"
     yield (
-        "08 early alerts",
+        "08, 12 early alerts",
         in_turn,
         f"events, and two offerings dated one after the other, with {ALERT_LEARNERS} {each}",
     )

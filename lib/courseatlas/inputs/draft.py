@@ -127,6 +127,10 @@ def target_notes(rows: pd.DataFrame) -> Iterator[str]:
         yield f"target: {flow({'at_risk': at_risk(outcomes)})}"
         return
     grades = pd.Series(distinct(rows, "grade"), dtype="str")
+    if grades.empty:
+        yield "\n# Once offerings have ended, add their outcomes to the roster, and say which mean at risk:"
+        yield "# target: {at_risk: [Fail, Withdrawn]}"
+        return
     words, top = grades[words_among(grades)].tolist(), 100.0
     with suppress(Unreadable):
         top = numbers(grades[~words_among(grades)]).max()

@@ -272,14 +272,25 @@ class Institution:
 
     @cached_property
     def roster(self) -> pd.DataFrame | None:
-        if "outcomes" not in self.stored or self.settings.target is None:
+        if "outcomes" not in self.stored:
             return None
         pass_marks = pd.Series(dtype=float) if self.offerings is None else self.offerings["pass_mark"]
         rows = roster.with_risk(self.load("outcomes"), self.settings.target, pass_marks)
         # An earlier problem may be why an offering has no start.
         rows = roster.in_course_days(rows, ["joined", "left"], self.starts, strict=not self.problems)
-        columns = ["offering", "learner", "at_risk", "grade", "outcome", "joined", "left"]
-        return rows[columns + self.settings.audit_groups]
+        rows = rows.assign(**{name: roster.as_background(rows[name]) for name in self.settings.background})
+        return rows.drop(columns=["place", "grade_word"])
+
+    @cached_property
+    def last_days(self) -> pd.Series:
+        """By offering, the day of the course on which its log ends."""
+        if self.people is None:
+            return pd.Series(dtype=float)
+        return (
+            roster.in_course_days(self.people.copy(), ["last"], self.starts, False)
+            .groupby("offering")["last"]
+            .max()
+        )
 
     @cached_property
     def submissions(self) -> pd.DataFrame | None:

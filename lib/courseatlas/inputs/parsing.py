@@ -22,7 +22,17 @@ from courseatlas.inputs.settings import FIELDS, Source
 from courseatlas.inputs.tables import DAYS, TableFile
 
 LARGE = ["enrollments", "events"]  # the other tables keep each row's place, for later messages
-PROSE = ["outcome", "description", "title", "notes", "prerequisites", "exclusions", "cross_listed"]
+PROSE = [
+    "name",
+    "adviser",
+    "outcome",
+    "description",
+    "title",
+    "notes",
+    "prerequisites",
+    "exclusions",
+    "cross_listed",
+]
 # Words from these fields may be shown, since they name no person.
 SHOWN = ["title", "major", "course", "department", "resource", "outcome", "offering", "description"]
 LISTED = ["course", "term", "resource"]  # a report has all their values
@@ -104,7 +114,7 @@ def typed(file: TableFile, rows: pd.DataFrame, order: str) -> pa.Table:
             problems.append(f"line {line}: {field} {error.value[:40]!r} {error.reason}.")
             continue
         blank = (found == "" if found.dtype == "str" else found.isna()).to_numpy()
-        needed = field in required - {"outcome", "grade", "major"} or (field == "term" and not blank.all())
+        needed = field in required - {"major"} or (field == "term" and not blank.all())
         if needed and blank.any():
             blank = blank if codes is None else blank[codes]
             if file.table == "events":

@@ -22,6 +22,11 @@ KNOWN = {
     plain(name) for spec in SPECS if spec[0] != "/" for name in SLOT.findall(spec) or [spec]
 } | MOODLE_NAMES.keys()
 CONSTANT = {"offering", "resource"}  # a file may well be about just one, and not name it
+RESULTS = {"outcome", "grade"}
+PERSON, NOT_IN_A_LIST = (
+    "user|student|learner|email|name.*name|fullname",
+    {"major", "assessment", "resource", "day"},
+)
 COURSE_CODE = r"[A-Za-z][A-Za-z&/ .]{1,10}[ _.-]?[A-Z]?\d[\d.]{0,7} ?[A-Za-z]{0,3}"
 COURSE_NUMBER = r"[A-Z]?\d[\d.]{0,6} ?[A-Za-z]{0,3}"
 YEAR = r"(19|20)?\d\d([-/]\d{2,4})?"
@@ -153,7 +158,8 @@ def match_columns(table: str, sample: pd.DataFrame) -> tuple[dict[str, str], int
     for weak in (False, True):
         for field in (field for field in NAMES[table] if field not in columns):
             if (found := by_name(table, field, sample, columns_in(columns))) and (weak or found[1] > 1):
-                columns[field], evidence = found[0], evidence + found[1]
+                columns[field] = found[0]
+                evidence += 0 if field == "name" else found[1]  # anything may have a name
     for field in (field for field in LOOKS_LIKE if field in NAMES[table] and field not in columns):
         free = [
             name for name in sample if name not in columns_in(columns) and LOOKS_LIKE[field](sample[name])
@@ -197,10 +203,14 @@ def log_format(sample: pd.DataFrame) -> str | None:
     return None
 
 
-def is_gradebook(sample: pd.DataFrame, columns: dict[str, dict[str, str]]) -> bool:
-    """A row per person, with a grade. Its marks or user names may look like a course's id, but none is so named."""
+def is_roster(sample: pd.DataFrame, columns: dict[str, dict[str, str]]) -> bool:
+    """A row per person, with a grade or little else. A mark may look like a course's id, but is not so named."""
     roster = columns["outcomes"]
-    if set(lacking("outcomes", roster)) - CONSTANT or "term" in columns["enrollments"]:
+    if "learner" not in roster or "term" in columns["enrollments"]:
+        return False
+    others = columns["majors"].keys() | columns["submissions"].keys() | columns["events"].keys()
+    class_list = re.search(PERSON, plain(roster["learner"])) and others.isdisjoint(NOT_IN_A_LIST)
+    if not (roster.keys() & RESULTS or class_list):
         return False
     people = sample[list(columns_in({"learner": roster["learner"]}))]
     return not by_name("enrollments", "course", sample, set()) and people.duplicated().mean() < 0.1
@@ -216,7 +226,8 @@ def recognise(sample: pd.DataFrame) -> tuple[str, dict[str, Any]]:
         missing = lacking(table, columns[table])
         soft = CONSTANT if table != "offerings" else set()
         scores[table] = evidence + len(FIELDS[table][0]) - sum(2 if field in soft else 5 for field in missing)
-    if is_gradebook(sample, columns):
+    scores["outcomes"] += 1 if columns["outcomes"].keys() & RESULTS else -4
+    if is_roster(sample, columns):
         return "outcomes", {"columns": columns["outcomes"]}
     if "start" not in columns["offerings"]:
         del scores["offerings"]

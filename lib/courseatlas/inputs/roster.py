@@ -8,10 +8,12 @@ import pandas as pd
 from courseatlas import AtlasError
 from courseatlas.inputs.ids import loose_key
 from courseatlas.inputs.settings import Target
+from courseatlas.inputs.statuses import WORDS
 from courseatlas.inputs.tables import distinct, refuse_rows, with_defaults
-from courseatlas.inputs.values import EPOCH, FIRST_DATE
+from courseatlas.inputs.values import EPOCH, FIRST_DATE, MISSING
 
 MARKING_DAYS = 14
+WITHDRAWN = r"withdr|drop|cancel|^(?:un|de)-?(?:enrol|regist)"
 OPEN_ENDED = 80_000  # days from 1970; a system's 9999-12-31 is no date
 
 
@@ -139,19 +141,44 @@ def by_grade(rows: pd.DataFrame, target: Target, pass_marks: pd.Series) -> pd.Se
     )
     mark = rows["offering"].map(pass_marks).astype(float).fillna(target.grade_below)
     at_risk = (rows["grade"] < mark).astype("boolean").where(rows["grade"].notna())
+    # Once those who stayed have grades, someone who left without one has not passed.
+    quit = rows["withdrew"] | rows["left"].notna()
+    graded = (
+        rows["grade"].notna().astype(float).where(~quit).groupby(rows["offering"]).transform("mean") > 0.5
+    )
+    at_risk = at_risk.mask(quit & graded & at_risk.isna(), True)
     at_risk = at_risk.mask(among(words, target.not_at_risk), False)
+    at_risk = at_risk.mask(quit & rows["grade"].isna() & among(rows["outcome"], target.not_at_risk), False)
     return at_risk.mask(among(words, target.at_risk) | among(rows["outcome"], target.at_risk), True)
 
 
-def with_risk(rows: pd.DataFrame, target: Target, pass_marks: pd.Series) -> pd.DataFrame:
+def has_withdrawn(rows: pd.DataFrame) -> pd.Series:
+    """Whether the outcome, or a word in place of the grade, says that the learner has left."""
+    words = [rows[name] for name in ("outcome", "grade_word")]
+    said = [
+        among(each, WORDS["withdrawal_grades"]) | each.str.contains(WITHDRAWN, case=False) for each in words
+    ]
+    return said[0] | said[1]
+
+
+def with_risk(rows: pd.DataFrame, target: Target | None, pass_marks: pd.Series) -> pd.DataFrame:
     """The roster with `at_risk`, which is unknown while an offering runs."""
-    rows = distinct(rows, ["offering", "learner"])
-    column = "outcome" if target.grade_below is None else "grade"
-    if column not in rows:
-        raise AtlasError(f"outcomes: this `target:` needs the column {column!r}.")
-    if pass_marks.notna().any() and column == "outcome":
+    # Of two advisers, or two spellings of a name, the first stands.
+    rows = distinct(
+        rows.drop_duplicates(rows.columns.difference(["place", "name", "adviser"])), ["offering", "learner"]
+    )
+    column = "outcome" if target is None or target.grade_below is None else "grade"
+    if target and column not in rows:
+        raise AtlasError(f"outcomes: this `target:` needs the column {column!r}. Map it with `columns:`.")
+    if target and pass_marks.notna().any() and column == "outcome":
         raise AtlasError("offerings: a pass_mark needs `grade_below` in the `target:`.")
-    rows = with_defaults(rows, grade=np.nan, grade_word="", outcome="", joined=np.nan, left=np.nan)
+    texts = dict.fromkeys(["grade_word", "outcome", "name", "adviser"], "")
+    rows = with_defaults(rows, grade=np.nan, joined=np.nan, left=np.nan, **texts)
+    rows["withdrew"] = has_withdrawn(rows)
+    if target is None:
+        if (~rows["withdrew"] & (rows["grade"].notna() | (rows["outcome"] + rows["grade_word"] != ""))).any():
+            raise AtlasError("outcomes need a `target:`, such as {at_risk: [Fail]} or {grade_below: 60}")
+        return rows.assign(at_risk=pd.Series(pd.NA, rows.index, "boolean"))
     refuse_misspelled(rows["outcome"], target)
     if column == "grade":
         rows["at_risk"] = by_grade(rows, target, pass_marks)
@@ -161,6 +188,15 @@ def with_risk(rows: pd.DataFrame, target: Target, pass_marks: pd.Series) -> pd.D
         )
     refuse_one_class(rows, column)
     return rows
+
+
+def as_background(cells: pd.Series) -> pd.Series:
+    """A column as numbers if most of it is, and otherwise as words without regard to case."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells
+    given = cells.mask(cells.isin(["", *MISSING]))
+    numbers = pd.to_numeric(given.str.replace(",", ".").str.rstrip("% "), errors="coerce")
+    return numbers if numbers.count() >= 0.8 * given.count() else given.str.casefold()
 
 
 def submissions(rows: pd.DataFrame, starts: pd.Series, strict: bool) -> pd.DataFrame:

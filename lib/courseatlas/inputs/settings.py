@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -40,7 +41,7 @@ FIELDS: dict[str, tuple[list[tuple[str, ...]], list[str]]] = {
     ),
     "relations": ([("kind",), ("course_a",), ("course_b",)], ["group"]),
     "events": ([("offering",), ("learner",), ("resource",), ("day", "time")], ["item", "count"]),
-    "outcomes": ([("offering",), ("learner",), ("outcome", "grade")], ["joined", "left"]),
+    "outcomes": ([("offering",), ("learner",)], ["outcome", "grade", "joined", "left", "name", "adviser"]),
     "submissions": ([("offering",), ("learner",), ("assessment",), ("day",)], ["mark", "returned"]),
     "offerings": ([("offering",)], ["course", "start", "end", "pass_mark"]),
 }
@@ -54,6 +55,7 @@ ROSTER_COLUMNS = {
     "at_risk",
     "place",
     "grade_word",
+    "withdrew",
 }
 
 
@@ -274,6 +276,7 @@ class Settings(Section):
     resources: dict[str, Texts] = {}
     ngram_resources: Texts = []
     audit_groups: Texts = []
+    background: Texts = []
     contacts: int = Field(default=50, ge=1)
 
     @property
@@ -283,8 +286,8 @@ class Settings(Section):
     def fields(self, table: str) -> list[str]:
         """Every field that a table may have."""
         required, optional = FIELDS[table]
-        groups = self.audit_groups if table == "outcomes" else []
-        return [name for choice in required for name in choice] + optional + groups
+        own = self.audit_groups + self.background if table == "outcomes" else []
+        return list(dict.fromkeys([name for choice in required for name in choice] + optional + own))
 
     def public(self) -> dict[str, Any]:
         """The settings without the tables' entries, whose paths and filters may name people."""
@@ -305,16 +308,27 @@ class Settings(Section):
             problems.append(
                 f"audit_groups: {name!r} is a field of the roster; map the column to another name"
             )
-        for setting in ("terms", "audit_groups", "ngram_resources"):
+        for setting in ("terms", "audit_groups", "background", "ngram_resources"):
             counts = Counter(name.casefold() for name in getattr(self, setting))
             problems += [f"{setting}: {name!r} is listed twice" for name, n in counts.items() if n > 1]
-        if self.outcomes and not self.target:
-            problems.append("outcomes need a `target:`, such as {at_risk: [Fail]} or {grade_below: 60}")
+        problems += self.forbidden_background()
         if self.majors and not self.enrollments:
             problems.append("majors need `enrollments:`")
         if problems:
             raise ValueError("\n".join(problems))
         return self
+
+    def forbidden_background(self) -> Iterator[str]:
+        """The model may not see a group that audits it, a person's name, or how the course ended."""
+        columns = self.outcomes.columns if self.outcomes else {}
+        closed = dict.fromkeys(
+            {*ROSTER_COLUMNS, "name"} - {"joined"}, "names the learner or tells the outcome"
+        )
+        closed |= dict.fromkeys(self.audit_groups, "is also an audit group, which the model must not see")
+        sources = {plain(columns.get(field, field)): why for field, why in closed.items()}
+        for name in self.background:
+            if why := closed.get(name) or sources.get(plain(columns.get(name, name))):
+                yield f"background: {name!r} {why}"
 
     @model_validator(mode="after")
     def keep_chosen_statuses(self) -> Self:

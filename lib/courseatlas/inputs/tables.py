@@ -110,7 +110,14 @@ class TableFile:
         named += [name for name in source.where | source.where_not if name not in given | self.sql]
         in_sql = list(dict.fromkeys(name for sql in self.sql.values() for name in QUOTED.findall(sql)))
         taken = {*given, *map(plain, source.columns.values())}
-        own = [] if log.fields else [field for field in fields if field not in taken]
+        required, optional = FIELDS[table]
+        standard = [field for choice in required for field in choice] + optional
+        extra = [field for field in fields if field not in standard]  # these may repeat a mapped column
+        own = (
+            []
+            if log.fields
+            else [field for field in fields if field not in (given if field in extra else taken)]
+        )
         self.find_header({*map(plain, named + own + in_sql)}, [name for name in in_sql if name != "file"])
 
         header = list(map(plain, self.grid.header))
@@ -119,7 +126,7 @@ class TableFile:
         missing = [repr(name) for name in dict.fromkeys(named) if plain(name) not in [*self.used, "file"]]
         for choice in log.lacks(self.english(self.grid.header)):
             missing.append(" or ".join(map(repr, choice.split("|"))))
-        self.refuse_missing(missing, fields)
+        self.refuse_missing(missing, required + [(field,) for field in extra])
         if twice := [self.grid.header[i] for name, i in self.used.items() if header.count(name) > 1]:
             raise AtlasError(f"{path.name} has more than one column named {twice[0]!r}.")
 
@@ -143,10 +150,8 @@ class TableFile:
     def english(self, header: list[str], by_order: bool = True) -> list[str]:
         return moodle_names(header, by_order) if self.source.format == "moodle" else list(map(plain, header))
 
-    def refuse_missing(self, missing: list[str], fields: list[str]) -> None:
-        required, optional = FIELDS[self.table]
-        standard = [field for choice in required for field in choice] + optional
-        for choice in required + [(field,) for field in fields if field not in standard]:
+    def refuse_missing(self, missing: list[str], required: list[tuple[str, ...]]) -> None:
+        for choice in required:
             if set(choice).isdisjoint(self.fields):
                 missing.append(" or ".join(map(repr, choice)))
         if not missing:

@@ -1,21 +1,24 @@
-"""The alert model: logistic regression and boosted trees, averaged."""
+"""The alert model: logistic regressions that order a class, set to the share at risk that its course has had."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import expit
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import OneHotEncoder
+from scipy.optimize import brentq
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GroupKFold
 
+from courseatlas.intervals import Estimate
 from courseatlas.learners.cohorts import Cohort
-from courseatlas.learners.drift import broken
-from courseatlas.learners.features import click_features, coursework
+from courseatlas.learners.drift import broken, gaps
+from courseatlas.learners.features import background, click_features, coursework
+from courseatlas.learners.metrics import auc, auc_estimate
 from courseatlas.thresholds import ALERT_LEARNERS
 
-MOST_COURSES = 30  # rarer courses share one correction
+RULE_WEIGHT, RULE_LEARNERS = 1.5, 1000  # the rule's weight in the log-odds halves at this many learners
+TO_CARRY_OVER = 500  # learners of a single course, for its model to be used on another
 
 
 def stack(cohorts: dict[str, Cohort], measure: Callable[[Cohort], pd.DataFrame | pd.Series]) -> pd.DataFrame:
@@ -25,8 +28,10 @@ def stack(cohorts: dict[str, Cohort], measure: Callable[[Cohort], pd.DataFrame |
 
 
 def alert_features(cohort: Cohort) -> pd.DataFrame:
-    """The model's input, without any resource whose logging has broken."""
-    return click_features(cohort.without(broken(cohort))).join(coursework(cohort))
+    """The model's input, without the days that the log lacks, or any resource whose logging has broken."""
+    logged = cohort.without_days(gaps(cohort))
+    parts = [click_features(logged.without(broken(logged))), coursework(cohort), background(cohort)]
+    return pd.concat(parts, axis=1)
 
 
 def outcomes(roster: pd.DataFrame) -> pd.Series:
@@ -37,42 +42,97 @@ def enough(at_risk: pd.Series) -> bool:
     return min(at_risk.sum(), (~at_risk).sum()) >= ALERT_LEARNERS
 
 
-def predict_risk(
-    past: pd.DataFrame, at_risk: pd.Series, present: pd.DataFrame, offerings: pd.DataFrame, seed: int = 0
-) -> pd.Series:
-    """Learn from the `past` learners who have an outcome, and give the risk of each `present` one.
+def offering_of(rows: pd.DataFrame | pd.Series) -> pd.Index:
+    return rows.index.get_level_values("offering")
 
-    The regression has weights that all courses share, and a correction to them for each past course.
-    Both models know the course and the month it starts in, since the share at risk varies with both.
-    """
-    past = past[past.index.isin(at_risk.index)]
-    columns = sorted(past.columns[past.max() > past.min()])
-    kinds = pd.DataFrame({"course": offerings["course"], "month": offerings["start"].dt.month}).astype(str)
-    encoder = OneHotEncoder(handle_unknown="ignore", max_categories=MOST_COURSES, sparse_output=False)
-    encoder.fit(kinds.loc[past.index.get_level_values("offering")])
-    is_course = np.char.startswith(encoder.get_feature_names_out().astype(str), "course")
 
-    def inputs(rows: pd.DataFrame) -> tuple[sparse.csr_array, np.ndarray]:
-        values = rows.reindex(columns=columns, fill_value=0).to_numpy(float)
-        kind = encoder.transform(kinds.loc[rows.index.get_level_values("offering")])
-        shared = sparse.csr_array(values)
-        own = [sparse.diags_array(0.5 * member) @ shared for member in kind.T[is_course]]
-        return sparse.hstack([shared, *own, kind], format="csr"), np.hstack([values, kind])
+def inactivity(features: pd.DataFrame) -> pd.Series:
+    """The rule, from -0.5 to 0.5: fewest active days first, and among equals the longest idle."""
+    return -features["active days"] + 1e-6 * features["idle days"]
 
-    # With few learners, both models are held back further.
-    linear = LogisticRegression(C=np.clip(len(past) / 5000, 0.2, 1), max_iter=1000)
-    boosted = HistGradientBoostingClassifier(
-        max_iter=int(np.clip(len(past) // 50, 10, 150)),
-        learning_rate=0.06,
-        max_depth=4,
-        min_samples_leaf=60,
-        max_features=0.3,
-        max_bins=32,
-        early_stopping=False,
-        random_state=seed,
+
+def usual_odds(at_risk: pd.Series) -> pd.Series:
+    """By offering, the log-odds of being at risk."""
+    by_offering = at_risk.groupby("offering")
+    return logit((by_offering.sum() + 0.5) / (by_offering.size() + 1))
+
+
+def regression(past: pd.DataFrame, at_risk: pd.Series, present: pd.DataFrame, strength: float) -> pd.Series:
+    """Log-odds up to a constant. Knowing each offering's usual odds, the weights only compare classmates."""
+    inputs = np.column_stack([past, usual_odds(at_risk)[offering_of(past)]])
+    model = LogisticRegression(C=strength, solver="newton-cholesky", tol=1e-3).fit(inputs, at_risk)
+    return present @ model.coef_[0, :-1]
+
+
+def log_odds(past: pd.DataFrame, at_risk: pd.Series, present: pd.DataFrame, courses: pd.Series) -> pd.Series:
+    """The mean of a regression on all courses and one on the learner's own, shrunk toward the rule."""
+    strength = float(np.clip(len(past) / 5000, 0.05, 1))
+    odds = regression(past, at_risk, present, strength)
+    taught, asked = (courses[offering_of(rows)].to_numpy() for rows in (past, present))
+    for course in set(taught) & set(asked):
+        own, now = taught == course, asked == course
+        if enough(at_risk[own]) and not own.all():
+            odds[now] = (odds[now] + regression(past[own], at_risk[own], present[now], strength)) / 2
+    return odds + RULE_WEIGHT * RULE_LEARNERS / (RULE_LEARNERS + len(past)) * inactivity(present)
+
+
+def expected_shares(at_risk: pd.Series, offerings: pd.DataFrame) -> pd.Series:
+    """The share at risk to expect in each offering, from its course and the month in which it starts."""
+    kinds = pd.get_dummies(offerings[["course"]].assign(month=offerings["start"].dt.month).astype(str))
+    odds, sizes = usual_odds(at_risk), at_risk.groupby("offering").size()
+    model = Ridge(alpha=0.3).fit(kinds.loc[odds.index], odds, sample_weight=sizes / (sizes + 100))
+    return pd.Series(expit(model.predict(kinds)), offerings.index)
+
+
+def with_mean(odds: pd.Series, share: float) -> pd.Series:
+    """Risks in the order of these log-odds, whose mean is the share."""
+    values = odds.to_numpy() - odds.mean()
+    return pd.Series(
+        expit(values + brentq(lambda shift: expit(values + shift).mean() - share, -50, 50)), odds.index
     )
-    log_odds = [
-        model.fit(train, at_risk[past.index]).decision_function(test)
-        for model, train, test in zip((linear, boosted), inputs(past), inputs(present), strict=True)
-    ]
-    return pd.Series(expit(np.mean(log_odds, axis=0)), present.index)
+
+
+def predict_risk(
+    past: pd.DataFrame, at_risk: pd.Series, present: pd.DataFrame, offerings: pd.DataFrame
+) -> pd.Series:
+    """Learn from the `past` learners who have an outcome, and give the risk of each `present` one."""
+    past = past[past.index.isin(at_risk.index)].sort_index(axis=1)
+    at_risk, present = at_risk[past.index], present.reindex(columns=past.columns, fill_value=0)
+    shares, odds = expected_shares(at_risk, offerings), log_odds(past, at_risk, present, offerings["course"])
+    return odds.groupby("offering").transform(lambda own: with_mean(own, shares[own.name]))
+
+
+class Backtest(NamedTuple):
+    """How the model ranked past learners whom it had not seen, beside the rule."""
+
+    held_out: str  # courses, offerings or learners
+    rule: float
+    gain: Estimate
+    won: int
+    offerings: int
+    trusted: bool
+
+
+def backtest(past: pd.DataFrame, at_risk: pd.Series, courses: pd.Series, new_course: bool) -> Backtest:
+    """Hold out what will be new in use: whole courses or offerings if there are several, or else learners.
+
+    `past` and `at_risk` have the same rows.
+    """
+    units = {"offerings": offering_of(past), "learners": np.arange(len(past))}
+    if new_course:
+        units = {"courses": courses[offering_of(past)], **units}
+    held_out, groups = next((name, unit) for name, unit in units.items() if len(set(unit)) > 1)
+    rule = inactivity(past)
+    model = rule.copy()
+    for train, test in GroupKFold(min(3, len(set(groups)))).split(past, groups=groups):
+        if at_risk.iloc[train].nunique() == 2:
+            odds = log_odds(past.iloc[train], at_risk.iloc[train], past.iloc[test], courses)
+            model.iloc[test] = odds.groupby("offering").rank(pct=True) - 0.5
+    scores = pd.DataFrame({"y": at_risk, "model": model, "rule": rule})
+    gains = (
+        scores.groupby("offering").apply(lambda own: auc(own.y, own.model) - auc(own.y, own.rule)).dropna()
+    )
+    gain, won = auc_estimate(at_risk, model, rule), int((gains > 0).sum())
+    untried = new_course and held_out != "courses" and len(past) < TO_CARRY_OVER
+    trusted = gain.low > 0 and won >= len(gains) / 2 and not untried
+    return Backtest(held_out, auc(at_risk, rule), gain, won, len(gains), trusted)

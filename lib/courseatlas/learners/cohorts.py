@@ -1,10 +1,13 @@
 """An offering as it stood at the end of a week. Alerts see nothing else, so they cannot see the future."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+
+LEAD_IN = 28  # days before the start that count as activity
 
 
 def no_submissions() -> pd.DataFrame:
@@ -17,6 +20,7 @@ class Cohort:
     learners: pd.Index
     events: pd.DataFrame
     submissions: pd.DataFrame = field(default_factory=no_submissions)
+    background: pd.DataFrame = field(default_factory=pd.DataFrame)  # a row per learner, in order
 
     @property
     def logged(self) -> bool:
@@ -27,13 +31,45 @@ class Cohort:
         lost = self.events["resource"].isin(resources) & (self.events["day"] >= since)
         return replace(self, events=self.events[~lost]) if lost.any() else self
 
+    def without_days(self, absent: np.ndarray) -> "Cohort":
+        """The log as if these days had never been. What little it has of them counts for the day before."""
+        if not absent.any():
+            return self
+        day = self.events["day"].to_numpy(int)
+        skipped = np.where(day < 0, 0, absent.cumsum()[day.clip(0)])
+        return replace(self, days=int((~absent).sum()), events=self.events.assign(day=day - skipped))
+
+    @cached_property
+    def use(self) -> tuple[pd.Index, np.ndarray]:
+        """The resources in order, and whether each was used: resources by learners by days from -LEAD_IN."""
+        resource, names = pd.factorize(self.events["resource"].astype("category"), sort=True)
+        column = self.events["day"].to_numpy(int) + LEAD_IN
+        used, inside = np.zeros((len(names), len(self.learners), LEAD_IN + self.days), bool), column >= 0
+        used[resource[inside], places(self.events, self.learners)[inside], column[inside]] = True
+        return pd.Index(names, "str"), used
+
+
+def places(rows: pd.DataFrame, learners: pd.Index) -> np.ndarray:
+    """The place of each row's learner among these, or -1."""
+    named = pd.Categorical(rows["learner"])
+    if named.categories.equals(learners):  # as in a cohort's own tables
+        return named.codes.astype(int)
+    used = np.flatnonzero(np.bincount(named.codes, minlength=1)[: len(named.categories)])
+    place = np.full(len(named.categories), -1)
+    place[used] = learners.get_indexer(named.categories[used])
+    return place[named.codes]
+
 
 def enrolled(roster: pd.DataFrame, week: int) -> pd.DataFrame:
     return roster[~(roster["joined"] >= 7 * week) & ~(roster["left"] < 7 * week)]
 
 
 def cohorts_at(
-    week: int, roster: pd.DataFrame, events: pd.DataFrame, submissions: pd.DataFrame | None = None
+    week: int,
+    roster: pd.DataFrame,
+    events: pd.DataFrame,
+    submissions: pd.DataFrame | None = None,
+    background: Sequence[str] = (),
 ) -> dict[str, Cohort]:
     """For each offering, the learners enrolled at the end of the week and what was known of them."""
     days = 7 * week
@@ -41,20 +77,23 @@ def cohorts_at(
     work = work.assign(mark=work["mark"].where(work["returned"] < days)).drop(columns="returned")
 
     def known(table: pd.DataFrame, offering: str, learners: pd.Index) -> pd.DataFrame:
-        rows = table[(table["offering"] == offering) & (table["day"] < days)]
-        return rows[learners.get_indexer(rows["learner"]) >= 0]
+        own = np.flatnonzero(table["offering"] == offering)
+        rows = table.take(own[table["day"].to_numpy()[own] < days])
+        place = places(rows, learners)
+        return rows.assign(learner=pd.Categorical.from_codes(place, learners))[place >= 0]
 
     cohorts = {}
     for name, rows in enrolled(roster, week).groupby("offering"):
-        learners = pd.Index(rows["learner"]).sort_values()
+        given = rows.set_index("learner").sort_index()[list(background)]
+        learners = given.index
         tables = known(events, name, learners), known(work, name, learners)
-        cohorts[name] = Cohort(days, learners, *tables)
+        cohorts[name] = Cohort(days, learners, *tables, given)
     return cohorts
 
 
 def daily_counts(events: pd.DataFrame, learners: pd.Index, days: int, first: int = 0) -> np.ndarray:
     """Accesses, with a row for each learner and a column for each day from `first` to `days` - 1."""
-    row = learners.get_indexer(events["learner"])
+    row = places(events, learners)
     column = events["day"].to_numpy(int) - first
     width = days - first
     inside = (row >= 0) & (column >= 0) & (column < width)
@@ -65,7 +104,8 @@ def daily_counts(events: pd.DataFrame, learners: pd.Index, days: int, first: int
 def finished(roster: pd.DataFrame) -> pd.Index:
     """Offerings where most who stayed have an outcome. A few early results do not finish an offering."""
     known, offering = roster["at_risk"].notna().astype(float), roster["offering"]
-    share = known.where(roster["left"].isna()).groupby(offering).mean().fillna(known.groupby(offering).mean())
+    stayed = roster["left"].isna() & ~roster.get("withdrew", np.False_)
+    share = known.where(stayed).groupby(offering).mean().fillna(known.groupby(offering).mean())
     return share.index[share > 0.5]
 
 

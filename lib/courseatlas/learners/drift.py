@@ -1,9 +1,9 @@
-"""Changes in the use of a resource, measured without outcomes."""
+"""Changes in the use of a resource, and faults of a log, measured without outcomes."""
 
 import numpy as np
 import pandas as pd
 
-from courseatlas.learners.cohorts import Cohort, daily_counts
+from courseatlas.learners.cohorts import LEAD_IN, Cohort, daily_counts
 
 
 def lost_use(before: np.ndarray, after: np.ndarray) -> float:
@@ -21,16 +21,23 @@ def broken(cohort: Cohort) -> dict[str, int]:
     Silent means under 2% of the use that its usual share of the class's activity would bring, where
     that would be 30 learner-days or more.
     """
+    resources, used = cohort.use
+    used = used[:, :, LEAD_IN:]
+    everything = pd.Series(used.any(axis=0).sum(axis=0)).rolling(7).sum()
+    use = pd.DataFrame(used.sum(axis=1).T, columns=resources).rolling(7).sum()
+    expected = use.div(everything, axis=0).expanding().median().shift(7).mul(everything, axis=0)
+    silent = (expected >= 30) & (use < 0.02 * expected)
+    return {resource: int(silent[resource].idxmax()) - 6 for resource in resources[silent.any()]}
 
-    def weekly_use(events: pd.DataFrame) -> pd.Series:
-        users = (daily_counts(events, cohort.learners, cohort.days) > 0).sum(axis=0)
-        return pd.Series(users).rolling(7).sum()
 
-    everything, found = weekly_use(cohort.events), {}
-    for resource, events in cohort.events.groupby("resource"):
-        use = weekly_use(events)
-        expected = (use / everything).expanding().median().shift(7) * everything
-        silent = (expected >= 30) & (use < 0.02 * expected)
-        if silent.any():
-            found[resource] = int(silent.idxmax()) - 6
-    return found
+def gaps(cohort: Cohort) -> np.ndarray:
+    """For each day, whether it is in a week or more that the whole log seems to lack.
+
+    Such a week has at most a twentieth of the learner-days of a busy week, where those are 20 or more.
+    """
+    users, week = (daily_counts(cohort.events, cohort.learners, cohort.days) > 0).sum(axis=0), np.ones(7)
+    if cohort.days < 14:
+        return np.zeros(cohort.days, bool)
+    weekly = np.convolve(users, week, "valid")
+    busy = np.quantile(weekly, 0.9)
+    return np.convolve((weekly <= busy / 20) & (busy >= 20), week) > 0
