@@ -585,8 +585,8 @@ def interpret(column: str, groups: pd.DataFrame) -> None:
     if low["gap"].high < high["gap"].low:
         chapter.finding(
             "The alert model misses a difference by {column}. It states a risk of {low[stated risk]:.0%} for "
-            "“{low_name}” and {high[stated risk]:.0%} for “{high_name}”, but {low[at risk]:.0%} and {high[at risk]:.0%} "
-            "were at risk. The first group gets less help than it needs, compared with the second.",
+            "“{low_name}” and {high[stated risk]:.0%} for “{high_name}”, but {low[at risk]:.0%} and "
+            "{high[at risk]:.0%} were at risk. Beside the second group, the first gets less help than it needs.",
             key=f"audit of {column}",
             column=column,
             low=low,

@@ -91,12 +91,14 @@ def test_a_break_is_silence_while_the_class_works():
     assert broken(both.without(["quiz", "page"], since=17)) == {}
 
 
-def test_a_gap_is_a_week_or_more_in_which_the_whole_log_is_silent():
+def test_a_gap_is_a_stretch_in_which_the_whole_log_is_silent():
     def gap_days(seen):
         return np.flatnonzero(gaps(class_of(dict.fromkeys(range(30), seen), 28))).tolist()
 
     assert gap_days([day for day in range(28) if not 5 <= day < 19]) == list(range(5, 19))
     assert gap_days(range(21)) == list(range(21, 28))
+    assert gap_days(range(24)) == list(range(24, 28))
+    assert gap_days([day for day in range(28) if day % 7 < 4]) == []  # long weekends
     assert gap_days(range(1, 28, 7)) == []  # a class that meets once a week
     assert not gaps(FIVE).any()
 

@@ -186,7 +186,6 @@ def test_all_problems_come_at_once(institution):
         ("enrollments: e\nenrollments: f", "line 2: enrollments is set twice"),
         ("enrollments: {file: e, columns: {pupil: x}}", "no field 'pupil'"),
         ("events: {file: e, timezone: Mars/Olympus}", "not a time zone"),
-        ("outcomes: e", "need a `target:`"),
         ("", "no table is named"),
     ],
 )

@@ -174,6 +174,7 @@ def with_risk(rows: pd.DataFrame, target: Target | None, pass_marks: pd.Series) 
         raise AtlasError("offerings: a pass_mark needs `grade_below` in the `target:`.")
     texts = dict.fromkeys(["grade_word", "outcome", "name", "adviser"], "")
     rows = with_defaults(rows, grade=np.nan, joined=np.nan, left=np.nan, **texts)
+    rows["adviser"] = rows["adviser"].groupby(rows["adviser"].str.casefold()).transform("first")
     rows["withdrew"] = has_withdrawn(rows)
     if target is None:
         if (~rows["withdrew"] & (rows["grade"].notna() | (rows["outcome"] + rows["grade_word"] != ""))).any():
@@ -196,7 +197,7 @@ def as_background(cells: pd.Series) -> pd.Series:
         return cells
     given = cells.mask(cells.isin(["", *MISSING]))
     numbers = pd.to_numeric(given.str.replace(",", ".").str.rstrip("% "), errors="coerce")
-    return numbers if numbers.count() >= 0.8 * given.count() else given.str.casefold()
+    return numbers if numbers.count() >= 0.8 * given.count() else given.str.casefold().str.rstrip(".")
 
 
 def submissions(rows: pd.DataFrame, starts: pd.Series, strict: bool) -> pd.DataFrame:

@@ -5,6 +5,9 @@ import pandas as pd
 
 from courseatlas.learners.cohorts import LEAD_IN, Cohort, daily_counts
 
+# For a gap of each length in days, the fewest learner-days that must be missing.
+GAP_LEARNER_DAYS = {3: 60, 7: 20}
+
 
 def lost_use(before: np.ndarray, after: np.ndarray) -> float:
     """The part of one class's use of a resource that another class lacks on the same days, from 0 to 1.
@@ -31,13 +34,14 @@ def broken(cohort: Cohort) -> dict[str, int]:
 
 
 def gaps(cohort: Cohort) -> np.ndarray:
-    """For each day, whether it is in a week or more that the whole log seems to lack.
+    """For each day, whether it is in a stretch that the whole log seems to lack.
 
-    Such a week has at most a twentieth of the learner-days of a busy week, where those are 20 or more.
+    Such a stretch has at most a twentieth of the learner-days that the same weekdays have in a busy week.
     """
-    users, week = (daily_counts(cohort.events, cohort.learners, cohort.days) > 0).sum(axis=0), np.ones(7)
-    if cohort.days < 14:
-        return np.zeros(cohort.days, bool)
-    weekly = np.convolve(users, week, "valid")
-    busy = np.quantile(weekly, 0.9)
-    return np.convolve((weekly <= busy / 20) & (busy >= 20), week) > 0
+    users = pd.Series((daily_counts(cohort.events, cohort.learners, cohort.days) > 0).sum(axis=0))
+    busy = users.groupby(users.index % 7).transform("quantile", 0.9)
+    absent = np.zeros(cohort.days, bool)
+    for days, fewest in GAP_LEARNER_DAYS.items():
+        seen, expected = (np.convolve(daily, np.ones(days), "valid") for daily in (users, busy))
+        absent |= np.convolve((seen <= expected / 20) & (expected >= fewest), np.ones(days)) > 0
+    return absent
