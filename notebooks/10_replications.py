@@ -144,7 +144,7 @@ table(in_figures.rename_axis(columns=None), "Gains over the strongest simple met
 # - **OULAD** has the clicks and results of Open University learners (Kuzilek, Hlosta and Zdrahal, 2017). The tree
 #   is scored on all 15 pairs of successive offerings, or on those with enough distinctions.
 #
-# The blend's default weights were chosen with half of the courses of the first three in view, so expect a little
+# The blend's default weights were chosen with part of the first three data sets in view, so expect a little
 # less of it elsewhere. The results ship with the book in a small table, stamped with hashes of each run's inputs
 # and settings. `make replications` writes it again.
 

@@ -135,9 +135,8 @@ def label_free(a: np.ndarray, b: np.ndarray) -> dict[str, float]:
 
 
 # %%
-late_week = max(
-    week for week in (WEEK, 8, 10) if events.groupby("offering")["day"].max()[test].min() >= 7 * week - 7
-)
+reach = events.groupby("offering")["day"].max()[test].min()
+late_week = max((week for week in (8, 10) if reach >= 7 * (week - 1)), default=WEEK)
 late = {name: c for name, c in cohorts_at(late_week, roster, events).items() if c.logged}
 latest = {name: c for name, c in late.items() if name in train + test and enough(at_risk[name][c.learners])}
 latest, found = dict(list(latest.items())[-chapter.by_effort(quick=5, standard=25) :]), []

@@ -9,6 +9,7 @@ import yaml
 from chromium import browser, visit  # noqa: F401
 
 from courseatlas import AtlasError, cli
+from courseatlas import score as score_module
 from courseatlas.inputs import simulated_log
 from courseatlas.inputs.draft import draft_settings
 from courseatlas.inputs.institution import open_institution
@@ -278,3 +279,20 @@ def test_the_page(log, visit, tmp_path, advisers):
     assert len(re.findall(rb"/Type\s*/Page\b", page.pdf())) >= len(advisers) + 1
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_last_weeks_ranks_are_remembered_until_last_weeks_data_changes(log, tmp_path, monkeypatch):
+    ranked, rank_offerings = [], score_module.rank_offerings
+
+    def counting(cohorts, *others):
+        ranked.append(cohorts[RUNNING].days // 7)
+        return rank_offerings(cohorts, *others)
+
+    monkeypatch.setattr(score_module, "rank_offerings", counting)
+    events = log["events"]
+    score(settings_file(tmp_path, log | {"events": events.query("offering != @RUNNING or day < 21")}), 3, [])
+    remembered, _ = score(settings_file(tmp_path, log), 4, [])
+    assert ranked == [3, 2, 4]
+    assert remembered.equals(score(settings_file(tmp_path / "afresh", log), 4, [])[0])
+    score(settings_file(tmp_path, log | {"events": events.query("day != 5")}), 4, [])
+    assert ranked[-2:] == [4, 3] and len(ranked) == 7

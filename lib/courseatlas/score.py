@@ -93,8 +93,13 @@ class Week:
     def rankings(self) -> dict[str, Ranking]:
         return rank_offerings(self.cohorts, self.pasts, self.at_risk, self.offerings)
 
+    @cached_property
     def standings(self) -> dict[str, pd.DataFrame]:
-        """They are cached by all that they rest on, for next week's change. The cache's copy names nobody."""
+        contacts = self.data.settings.contacts
+        return {name: standing(self.cohorts[name], self.rankings[name], contacts) for name in self.pasts}
+
+    def remembered(self) -> dict[str, pd.DataFrame]:
+        """The standings through the cache, where they are filed by all that they rest on, and name nobody."""
         contacts = self.data.settings.contacts
         tables = [self.at_risk.reset_index(), self.offerings.reset_index()]
         for cohort in self.cohorts.values():
@@ -102,13 +107,11 @@ class Week:
         content = [pd.util.hash_pandas_object(table, index=False).sum() for table in tables]
         code = [file_hash(file) for file in sorted(PACKAGE.glob("learners/*.py"))]
         days = [cohort.days for cohort in self.cohorts.values()]
-        folder = self.data.cache.folder.with_name("standings") / digest(
-            [content, days, self.pasts, contacts, code]
-        )
+        key = digest([content, days, self.pasts, contacts, code])
+        folder = self.data.cache.folder.with_name("standings") / key
 
         def write(draft: Path) -> None:
-            for number, name in enumerate(self.pasts):
-                found = standing(self.cohorts[name], self.rankings[name], contacts)
+            for number, found in enumerate(self.standings.values()):
                 found.to_parquet(draft / f"{number}.parquet", index=False)
 
         with writing_to(folder.parent):
@@ -147,17 +150,16 @@ def weekly_list(data: Institution, week: int, asked: list[str]) -> tuple[pd.Data
     ]
     if notes and (asked or not this_week.pasts):
         raise AtlasError("\n".join(notes))
-    cohorts, now = this_week.cohorts, this_week.standings()
-    before = Week(data, listed, events, names, week - 1).standings() if week > 1 else {}
+    cohorts, now = this_week.cohorts, this_week.standings
+    this_week.remembered()  # next week's run will want these
+    before = Week(data, listed, events, names, week - 1).remembered() if week > 1 else {}
 
     @cache
     def kinds(taught_by: tuple[str, ...]) -> list[str]:
+        if not taught_by:
+            return RULE_KINDS
         latest = offerings.loc[list(taught_by), "end"].sort_values(kind="stable").index[-CHECKED_ON:]
-        return (
-            telling_kinds({name: cohorts[name] for name in latest}, outcomes(roster))
-            if taught_by
-            else RULE_KINDS
-        )
+        return telling_kinds({name: cohorts[name] for name in latest}, this_week.at_risk)
 
     lists, concerns = {}, defaultdict(list)
     for name, ranking in sorted(this_week.rankings.items()):

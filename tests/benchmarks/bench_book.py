@@ -1,6 +1,6 @@
 """The whole book at `standard`, from nothing: each chapter's time, the total and the peak memory.
 
-python tests/benchmarks/bench_book.py campus nottingham xuetangx oulad large
+python tests/benchmarks/bench_book.py campus nottingham helsinki xuetangx oulad large
 """
 
 import shutil

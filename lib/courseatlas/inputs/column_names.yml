@@ -47,7 +47,7 @@ outcomes:
   grade: [final score, "course total (percentage)", "course total (real)", course total, final grade, final mark, overall grade, calculated final grade numerator, note finale, nota final, endnote, "/^(total(delcurso|docurso|ducours)|kursgesamt)(po|pe|pr)/", "/^(total(delcurso|docurso|ducours)|kursgesamt|weightedtotal|totaltotalpts|finalscore)/"]
   joined: [date registration, enrolled, enrolled on, enrollment date]
   left: [date unregistration, withdrawn on, withdrawal date, drop date]
-  name: [full name, user full name, student name, "{first name} {last name}", "{first name} {surname}", "{nombre} {apellido(s)}", "{nome} {sobrenome}", "{vorname} {nachname}", "{prénom} {nom}"]
+  name: [full name, user full name, student name, "{first name} {last name}", "{first name} {surname}", "{nombre} {apellido(s)}", "{nome} {sobrenome}", "{vorname} {nachname}", "{prénom} {nom}", student]
   adviser: [advisor, adviser name, advisor name, academic adviser, academic advisor, personal tutor, tutor]
 submissions:
   offering: *offering

@@ -286,11 +286,8 @@ class Institution:
         """By offering, the day of the course on which its log ends."""
         if self.people is None:
             return pd.Series(dtype=float)
-        return (
-            roster.in_course_days(self.people.copy(), ["last"], self.starts, False)
-            .groupby("offering")["last"]
-            .max()
-        )
+        people = roster.in_course_days(self.people.copy(), ["last"], self.starts, strict=False)
+        return people.groupby("offering")["last"].max()
 
     @cached_property
     def submissions(self) -> pd.DataFrame | None:

@@ -22,17 +22,8 @@ from courseatlas.inputs.settings import FIELDS, Source
 from courseatlas.inputs.tables import DAYS, TableFile
 
 LARGE = ["enrollments", "events"]  # the other tables keep each row's place, for later messages
-PROSE = [
-    "name",
-    "adviser",
-    "outcome",
-    "description",
-    "title",
-    "notes",
-    "prerequisites",
-    "exclusions",
-    "cross_listed",
-]
+PROSE = ["outcome", "description", "title", "notes", "prerequisites", "exclusions", "cross_listed"]
+PROSE += ["name", "adviser"]
 # Words from these fields may be shown, since they name no person.
 SHOWN = ["title", "major", "course", "department", "resource", "outcome", "offering", "description"]
 LISTED = ["course", "term", "resource"]  # a report has all their values

@@ -23,10 +23,8 @@ KNOWN = {
 } | MOODLE_NAMES.keys()
 CONSTANT = {"offering", "resource"}  # a file may well be about just one, and not name it
 RESULTS = {"outcome", "grade"}
-PERSON, NOT_IN_A_LIST = (
-    "user|student|learner|email|name.*name|fullname",
-    {"major", "assessment", "resource", "day"},
-)
+PERSON = "user|student|learner|email|name.*name|fullname"
+NOT_IN_A_LIST = {"major", "assessment", "resource", "day"}  # fields that a bare list of learners lacks
 COURSE_CODE = r"[A-Za-z][A-Za-z&/ .]{1,10}[ _.-]?[A-Z]?\d[\d.]{0,7} ?[A-Za-z]{0,3}"
 COURSE_NUMBER = r"[A-Z]?\d[\d.]{0,6} ?[A-Za-z]{0,3}"
 YEAR = r"(19|20)?\d\d([-/]\d{2,4})?"

@@ -142,13 +142,12 @@ def by_grade(rows: pd.DataFrame, target: Target, pass_marks: pd.Series) -> pd.Se
     mark = rows["offering"].map(pass_marks).astype(float).fillna(target.grade_below)
     at_risk = (rows["grade"] < mark).astype("boolean").where(rows["grade"].notna())
     # Once those who stayed have grades, someone who left without one has not passed.
-    quit = rows["withdrew"] | rows["left"].notna()
-    graded = (
-        rows["grade"].notna().astype(float).where(~quit).groupby(rows["offering"]).transform("mean") > 0.5
-    )
-    at_risk = at_risk.mask(quit & graded & at_risk.isna(), True)
+    gone = rows["withdrew"] | rows["left"].notna()
+    has_grade = rows["grade"].notna().astype(float).where(~gone)
+    graded = has_grade.groupby(rows["offering"]).transform("mean") > 0.5
+    at_risk = at_risk.mask(gone & graded & at_risk.isna(), True)
     at_risk = at_risk.mask(among(words, target.not_at_risk), False)
-    at_risk = at_risk.mask(quit & rows["grade"].isna() & among(rows["outcome"], target.not_at_risk), False)
+    at_risk = at_risk.mask(gone & rows["grade"].isna() & among(rows["outcome"], target.not_at_risk), False)
     return at_risk.mask(among(words, target.at_risk) | among(rows["outcome"], target.at_risk), True)
 
 

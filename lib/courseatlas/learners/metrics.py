@@ -17,7 +17,8 @@ def wins(at_risk: ArrayLike, risk: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
 
 def auc(at_risk: ArrayLike, risk: ArrayLike) -> float:
     """The chance that a learner at risk is ranked above one who is not."""
-    return float(wins(at_risk, risk)[0].mean()) if 0 < np.mean(at_risk) < 1 else np.nan  # type: ignore[arg-type]
+    truth = np.asarray(at_risk, bool)
+    return float(wins(truth, risk)[0].mean()) if truth.any() and not truth.all() else np.nan
 
 
 def auc_estimate(at_risk: ArrayLike, risk: ArrayLike, baseline: ArrayLike | None = None) -> Estimate:

@@ -1,6 +1,7 @@
 """Rank each running class by the model if a backtest gives ground for that, and otherwise by the rule."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -87,50 +88,52 @@ def backtest_note(test: Backtest, learners: int, past: tuple[str, ...]) -> str:
     return f"{BY_RULE} The {source} {cause}. {found}"
 
 
+def lesson_for(
+    name: str, ended: list[str], cohorts: dict[str, Cohort], courses: pd.Series
+) -> tuple[Lesson, list[str]]:
+    """What an offering can learn from, and notes on what its own data lacks."""
+    past = tuple(other for other in ended if other in cohorts and cohorts[other].logged)
+    same_course = [cohorts[other] for other in past if courses[other] == courses[name]]
+    alike = same_course or [cohorts[other] for other in past]
+    work_lost = not has_work(cohorts[name]) and sum(map(has_work, alike)) > len(alike) / 2
+    notes = list(logging_notes(cohorts[name], same_course))
+    if work_lost:
+        notes.append("has few or no submissions, unlike earlier offerings, so only the log is used.")
+    return Lesson(past, not same_course, not work_lost), notes
+
+
 def rank_offerings(
     cohorts: dict[str, Cohort], pasts: dict[str, list[str]], at_risk: pd.Series, offerings: pd.DataFrame
 ) -> dict[str, Ranking]:
     """`pasts` has the offerings to rank, each with those that it may learn from."""
-    measure, course = cache(alert_features), offerings["course"]
-    lessons: dict[Lesson, list[str]] = {}
-    notes = {}
-    for name, ended in pasts.items():
-        past = tuple(other for other in ended if other in cohorts and cohorts[other].logged)
-        same_course = [cohorts[other] for other in past if course[other] == course[name]]
-        alike = same_course or [cohorts[other] for other in past]
-        work_lost = not has_work(cohorts[name]) and sum(map(has_work, alike)) > len(alike) / 2
-        notes[name] = list(logging_notes(cohorts[name], same_course))
-        if work_lost:
-            notes[name].append(
-                "has few or no submissions, unlike earlier offerings, so only the log is used."
-            )
-        lessons.setdefault(Lesson(past, not same_course, not work_lost), []).append(name)
+    measure, courses = cache(alert_features), offerings["course"]
 
-    rankings = {}
-    for lesson, names in lessons.items():
-        training = (
-            stack({name: cohorts[name] for name in lesson.past}, measure) if lesson.past else pd.DataFrame()
-        )
+    def features(names: Iterable[str]) -> pd.DataFrame:
+        return stack({name: cohorts[name] for name in names}, measure)
+
+    def rank(lesson: Lesson, names: list[str]) -> dict[str, Ranking]:
+        risks = {name: by_rule(cohorts[name]) for name in names}
+        training = features(lesson.past) if lesson.past else pd.DataFrame()
         training = training[training.index.isin(at_risk.index)]
-        if training.empty or not enough(at_risk[training.index]):
-            for name in names:
-                rankings[name] = Ranking(by_rule(cohorts[name]), (), [f"{BY_RULE} {NO_PAST}", *notes[name]])
-            continue
+        if training.empty or not enough(known := at_risk[training.index]):
+            return {name: Ranking(risks[name], (), [f"{BY_RULE} {NO_PAST}"]) for name in names}
         if not lesson.with_work:
             training = training.loc[:, ~training.columns.str.startswith("work: ")]
-        known = at_risk[training.index]
-        test = backtest(training.sort_index(axis=1), known, course, lesson.new_course)
-        risks = {name: by_rule(cohorts[name]) for name in names}
+        test = backtest(training.sort_index(axis=1), known, courses, lesson.new_course)
         if test.trusted:
-            risk = predict_risk(training, known, stack({n: cohorts[n] for n in names}, measure), offerings)
-            # Learners whom the model cannot tell apart stay in the rule's order.
-            risks = {
-                n: risk[n][ruled.index].round(9).sort_values(ascending=False, kind="stable")
-                for n, ruled in risks.items()
-            }
+            risk = predict_risk(training, known, features(names), offerings).round(9)
+            for name in names:  # learners whom the model cannot tell apart stay in the rule's order
+                risks[name] = risk[name][risks[name].index].sort_values(ascending=False, kind="stable")
         taught_by = tuple(training.index.unique("offering"))
-        for name in names:
-            rankings[name] = Ranking(
-                risks[name], taught_by, [backtest_note(test, len(known), taught_by), *notes[name]]
-            )
-    return rankings
+        note = backtest_note(test, len(known), taught_by)
+        return {name: Ranking(risks[name], taught_by, [note]) for name in names}
+
+    lessons, notes = defaultdict(list), {}
+    for name, ended in pasts.items():
+        lesson, notes[name] = lesson_for(name, ended, cohorts, courses)
+        lessons[lesson].append(name)
+    return {
+        name: ranking._replace(notes=ranking.notes + notes[name])
+        for lesson, names in lessons.items()
+        for name, ranking in rank(lesson, names).items()
+    }
