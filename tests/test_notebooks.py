@@ -27,7 +27,7 @@ def jitter(vectors):
     noise = np.random.default_rng(0).standard_normal(vectors.shape)
     return (vectors * (1 + 1e-6 * noise)).astype(vectors.dtype)
 
-skipgram.factorize = lambda *args, exact=skipgram.factorize: list(map(jitter, exact(*args)))
+skipgram.factorize = lambda *args, exact=skipgram.factorize, **more: list(map(jitter, exact(*args, **more)))
 embedding.Space = search.Space = lambda courses, vectors: Space(courses, jitter(vectors))
 """
 

@@ -262,7 +262,7 @@ def test_the_page(log, visit, tmp_path, advisers):
         page = visit(tmp_path / f"{week}.html")
         rows = page.locator("table.slipping tbody tr")
         lists[week] = dict(
-            zip(rows.locator("small").all_inner_texts(), rows.locator(".news").all_inner_texts(), strict=True)
+            zip(rows.locator(".who small").all_inner_texts(), rows.locator(".news").all_inner_texts(), strict=True)
         )
 
     assert (tmp_path / "4.html").stat().st_mode & 0o077 == 0
@@ -275,7 +275,12 @@ def test_the_page(log, visit, tmp_path, advisers):
     assert (
         {who for who, news in lists[4].items() if news == "New"} == lists[4].keys() - lists[3].keys() != set()
     )
-    assert rows.locator("svg").count() == 20
+    for row in rows.all():
+        drawn = row.locator("svg").get_attribute("aria-label")
+        assert set(re.findall(r"Active on \d+ of the last \d+ days", row.inner_text(), re.I)) <= {
+            drawn,
+            drawn.lower(),
+        }
     assert len(re.findall(rb"/Type\s*/Page\b", page.pdf())) >= len(advisers) + 1
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 375

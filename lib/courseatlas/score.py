@@ -16,7 +16,7 @@ from courseatlas.learners.alerts import outcomes
 from courseatlas.learners.cohorts import Cohort, cohorts_at, daily_counts, ended_before, finished
 from courseatlas.learners.drift import gaps
 from courseatlas.learners.ranking import Ranking, rank_offerings, standing
-from courseatlas.learners.reasons import RULE_KINDS, reasons, telling_kinds
+from courseatlas.learners.reasons import RULE_KINDS, reasons, telling_kinds, with_submissions
 
 LAST_WEEK = 520
 COLUMNS = ["offering", "learner", "risk", "reasons", "name", "rank", "change"]
@@ -70,7 +70,8 @@ def described(
     if rows["risk"].isna().all():
         label = "inactivity rule, rank " + rows["rank"].astype(str)
         rows["reasons"] = (label + " | " + rows["reasons"]).str.removesuffix(" | ")
-    recent = daily_counts(cohort.events, cohort.learners, cohort.days, max(0, cohort.days - STRIP_DAYS)) > 0
+    first = max(0, cohort.days - STRIP_DAYS)
+    recent = daily_counts(with_submissions(cohort).events, cohort.learners, cohort.days, first) > 0
     return rows.assign(strip=list(recent)).sort_values("rank")
 
 

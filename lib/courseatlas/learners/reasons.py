@@ -24,12 +24,16 @@ def trailing(kind: str, values: pd.Series, before: str, after: str = "", sign: i
     return pd.DataFrame({"kind": kind, "value": values[far], "text": text, "rarity": rarity[far]})
 
 
+def with_submissions(cohort: Cohort) -> Cohort:
+    """Handing in work is activity too, whether or not the log shows it."""
+    acts = [rows[["learner", "day"]].assign(count=1) for rows in (cohort.events, cohort.submissions)]
+    return replace(cohort, events=pd.concat([rows for rows in acts if len(rows)] or acts))
+
+
 def activity_facts(cohort: Cohort) -> pd.DataFrame:
     absent = gaps(cohort)
     days = "logged days" if absent.any() else "days"
-    # Handing in work is activity too, whether or not the log shows it.
-    acts = [rows[["learner", "day"]].assign(count=1) for rows in (cohort.events, cohort.submissions)]
-    acting = replace(cohort, events=pd.concat([rows for rows in acts if len(rows)] or acts))
+    acting = with_submissions(cohort)
     unseen = cohort.learners[np.isinf(idle_days(acting))]
     logged = acting.without_days(absent)
     recent = min(logged.days, 28)
