@@ -262,7 +262,11 @@ def test_the_page(log, visit, tmp_path, advisers):
         page = visit(tmp_path / f"{week}.html")
         rows = page.locator("table.slipping tbody tr")
         lists[week] = dict(
-            zip(rows.locator(".who small").all_inner_texts(), rows.locator(".news").all_inner_texts(), strict=True)
+            zip(
+                rows.locator(".who small").all_inner_texts(),
+                rows.locator(".news").all_inner_texts(),
+                strict=True,
+            )
         )
 
     assert (tmp_path / "4.html").stat().st_mode & 0o077 == 0
