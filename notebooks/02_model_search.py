@@ -553,7 +553,7 @@ def show(estimates: pd.DataFrame, rival: str, caption: str) -> None:
 
 
 # %% [markdown]
-# First, "belongs with": how near are two courses that a test student took one after the other? The last column
+# First, "belongs with": how near are two neighbors in a test student's sequence? The last column
 # is a *paired* difference, taken student by student, which is more exact than comparing two intervals.
 
 # %% tags=["approximate"]

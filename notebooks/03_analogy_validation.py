@@ -341,7 +341,7 @@ table(pd.DataFrame(campuses).map("{:+.0%}".format), "What the offset adds to acc
 # - A few pairs make many equations, but the evidence is only as large as the number of pairs.
 # - Related courses tend to be neighbors, so an accuracy, such as the paper's 40% overall, means little
 #   without nearest to C beside it.
-# - An offset exists only where some lasting difference between students goes with the relation.
+# - An offset can come from a lasting difference between students, and not from what the courses mean.
 
 # %% [markdown]
 # ## Exercises

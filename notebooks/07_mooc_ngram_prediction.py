@@ -188,7 +188,7 @@ samples = {} if data.roster is None else large_samples(data.roster["at_risk"], l
 # We want two offerings: a first to learn from and a second to predict. The settings may name them. Otherwise
 # we look at successive offerings of one course, and take the pair in which the use of some resource fell
 # the most, because such a fall is what the paper ran into. That choice does not look at any result, but
-# it does pick a hard case, so at the end we repeat the experiments on other pairs.
+# it does pick a hard case, so at the end we repeat the experiments on any other pairs.
 #
 # **Lost use** measures the fall. For each day we take the share of the class that used the resource. Lost use
 # is the part of the first offering's total that the second lacks on the same days: 0 if none, 1 if all.
@@ -449,7 +449,7 @@ r2_steady = report(steady_only, truth, with_steady)
 recovery = gain(with_steady, with_all)
 
 # %% [markdown]
-# Without that resource, the tree has to ask other questions.
+# Here is the tree on the resources that are left. If the log has only one, it is the same tree as before.
 
 # %%
 print(*rules(grow(logs[first], y, steady), threshold), sep="\n")

@@ -230,7 +230,7 @@ table(clues.assign(likeness=clues @ [1, 1, -3]), caption="Two made-up rivals to 
 # Those weights are the defaults. Where chapter 02 has 15 validation sets or more, they choose among others.
 # Two leaks need closing first. A description may say "credit is not given for both", so sentences that name a
 # course are dropped. And where equivalence was *defined* by equal titles or descriptions, text would be marking
-# its own work, so there it is not used at all. We also drop boilerplate that many departments repeat, and the
+# its own work, so there it is not in the score. We also drop boilerplate that many departments repeat, and the
 # catch-all text of special topics.
 
 # %%
@@ -243,7 +243,7 @@ say('We use "{m}", with t = {t:g} and s = {s:g}.', m=method, t=weights[method][1
 
 # %% [markdown]
 # To test the score we need known substitutes that did not choose its weights. If the registrar states too few,
-# we **plant** some: take a tenth of the larger courses, give a random third of each one's students a new code, and
+# we **plant** some: take some of the larger courses, give a random third of each one's students a new code, and
 # learn the roles again. Planted substitutes are perfect ones, so that is a far easier test, of behavior only.
 
 

@@ -10,6 +10,7 @@ from courseatlas import AtlasError
 from courseatlas.inputs.grids import in_use, plain
 from courseatlas.inputs.settings import PassMark, Rules
 from courseatlas.inputs.statuses import WORDS, place
+from courseatlas.inputs.values import numbers_among
 from courseatlas.inputs.wordings import pattern
 
 FEWEST_COURSES, MOST_COURSES = 10, 25_000
@@ -54,15 +55,12 @@ def withdrawals(rows: pd.DataFrame, rules: Rules) -> list[str]:
 
 def failures(rows: pd.DataFrame, failing: list[str] | PassMark) -> np.ndarray:
     """Which rows have a grade that is not a pass. A listed 0 is also 0.0."""
-
-    def numbers(grades: pd.Series) -> pd.Series:
-        return pd.to_numeric(grades.str.replace(",", ".").str.rstrip("% "), errors="coerce")
-
     grades = pd.Series(rows.grade.cat.categories if "grade" in rows else [], dtype=str)
     if isinstance(failing, PassMark):
-        words, low = WORDS["failing_grades"], numbers(grades) < failing.below
+        words, low = WORDS["failing_grades"], numbers_among(grades) < failing.below
     else:
-        words, low = failing, numbers(grades).isin(numbers(pd.Series(failing, dtype=str)).dropna())
+        listed = numbers_among(pd.Series(failing, dtype=str)).dropna()
+        words, low = failing, numbers_among(grades).isin(listed)
     return among(rows, "grade", [*words, *grades[low]])
 
 

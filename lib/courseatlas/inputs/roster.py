@@ -10,7 +10,7 @@ from courseatlas.inputs.ids import loose_key
 from courseatlas.inputs.settings import Target
 from courseatlas.inputs.statuses import WORDS
 from courseatlas.inputs.tables import distinct, refuse_rows, with_defaults
-from courseatlas.inputs.values import EPOCH, FIRST_DATE, MISSING
+from courseatlas.inputs.values import EPOCH, FIRST_DATE, MISSING, numbers_among
 
 MARKING_DAYS = 14
 WITHDRAWN = r"withdr|drop|cancel|^(?:un|de)-?(?:enrol|regist)"
@@ -195,7 +195,7 @@ def as_background(cells: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(cells):
         return cells
     given = cells.mask(cells.isin(["", *MISSING]))
-    numbers = pd.to_numeric(given.str.replace(",", ".").str.rstrip("% "), errors="coerce")
+    numbers = numbers_among(given)
     return numbers if numbers.count() >= 0.8 * given.count() else given.str.casefold().str.rstrip(".")
 
 

@@ -262,3 +262,8 @@ def days(texts: pd.Series, order: str, source: Source, dates_only: bool) -> pd.S
         "is not a date in this file's format; mend it, or set `time_format:`",
     )
     return found // DAY
+
+
+def numbers_among(texts: pd.Series) -> pd.Series:
+    """For a column that may hold words as well: its numbers, and NaN for the rest."""
+    return pd.to_numeric(texts.str.replace(",", ".").str.rstrip("% "), errors="coerce")

@@ -45,11 +45,11 @@ class Cohort:
         resource, names = pd.factorize(self.events["resource"].astype("category"), sort=True)
         column = self.events["day"].to_numpy(int) + LEAD_IN
         used, inside = np.zeros((len(names), len(self.learners), LEAD_IN + self.days), bool), column >= 0
-        used[resource[inside], places(self.events, self.learners)[inside], column[inside]] = True
+        used[resource[inside], learner_rows(self.events, self.learners)[inside], column[inside]] = True
         return pd.Index(names, "str"), used
 
 
-def places(rows: pd.DataFrame, learners: pd.Index) -> np.ndarray:
+def learner_rows(rows: pd.DataFrame, learners: pd.Index) -> np.ndarray:
     """The place of each row's learner among these, or -1."""
     named = pd.Categorical(rows["learner"])
     if named.categories.equals(learners):  # as in a cohort's own tables
@@ -79,7 +79,7 @@ def cohorts_at(
     def known(table: pd.DataFrame, offering: str, learners: pd.Index) -> pd.DataFrame:
         own = np.flatnonzero(table["offering"] == offering)
         rows = table.take(own[table["day"].to_numpy()[own] < days])
-        place = places(rows, learners)
+        place = learner_rows(rows, learners)
         return rows.assign(learner=pd.Categorical.from_codes(place, learners))[place >= 0]
 
     cohorts = {}
@@ -93,7 +93,7 @@ def cohorts_at(
 
 def daily_counts(events: pd.DataFrame, learners: pd.Index, days: int, first: int = 0) -> np.ndarray:
     """Accesses, with a row for each learner and a column for each day from `first` to `days` - 1."""
-    row = places(events, learners)
+    row = learner_rows(events, learners)
     column = events["day"].to_numpy(int) - first
     width = days - first
     inside = (row >= 0) & (column >= 0) & (column < width)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from courseatlas.learners.cohorts import LEAD_IN, Cohort, daily_counts, places
+from courseatlas.learners.cohorts import LEAD_IN, Cohort, daily_counts, learner_rows
 
 MOST_RESOURCES = 15
 FEWEST_ALIKE = 10  # classmates with one value of a background column, for it to count
@@ -16,7 +16,7 @@ def fading(age: np.ndarray, half_life: float) -> np.ndarray:
 def idle_days(cohort: Cohort) -> pd.Series:
     """Whole days since the last event; infinite if there was none."""
     last = np.full(len(cohort.learners), -np.inf)
-    np.maximum.at(last, places(cohort.events, cohort.learners), cohort.events["day"].to_numpy(float))
+    np.maximum.at(last, learner_rows(cohort.events, cohort.learners), cohort.events["day"].to_numpy(float))
     return pd.Series(cohort.days - 1 - last, cohort.learners)
 
 
@@ -50,7 +50,7 @@ def activity(cohort: Cohort) -> pd.DataFrame:
         columns[f"recent days ({half_life})"] = active @ fading(age, half_life)
         columns[f"recent clicks ({half_life})"] = np.sqrt(clicks) @ fading(age, half_life)
     resources, used = cohort.use
-    cell = resources.get_indexer(cohort.events["resource"]) * len(active) + places(
+    cell = resources.get_indexer(cohort.events["resource"]) * len(active) + learner_rows(
         cohort.events, cohort.learners
     )
     totals = np.bincount(cell, cohort.events["count"], len(resources) * len(active)).reshape(-1, len(active))
@@ -69,7 +69,7 @@ def openings(cohort: Cohort) -> pd.DataFrame:
     """A row for each learner (by place) and item (by number) opened, with what the class did with that item."""
     events, size = cohort.events, len(cohort.learners)
     resource, item = (pd.Categorical(events[name]) for name in ("resource", "item"))
-    key = (resource.codes.astype(int) * len(item.categories) + item.codes) * size + places(
+    key = (resource.codes.astype(int) * len(item.categories) + item.codes) * size + learner_rows(
         events, cohort.learners
     )
     visits = events.groupby(key, sort=False)
@@ -119,8 +119,8 @@ def gradebook(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
     work = cohort.submissions
     column, assessments = pd.factorize(work["assessment"], sort=True)
     day, mark = np.full((2, len(cohort.learners), len(assessments)), np.nan)
-    np.fmin.at(day, (places(work, cohort.learners), column), work["day"].to_numpy(float))
-    np.fmax.at(mark, (places(work, cohort.learners), column), work["mark"].to_numpy(float))
+    np.fmin.at(day, (learner_rows(work, cohort.learners), column), work["day"].to_numpy(float))
+    np.fmax.at(mark, (learner_rows(work, cohort.learners), column), work["mark"].to_numpy(float))
     days, marks = (pd.DataFrame(values, cohort.learners, assessments) for values in (day, mark))
     order = np.argsort(days.median().to_numpy(), kind="stable")
     return days.iloc[:, order], marks.iloc[:, order]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from courseatlas.learners.alerts import Backtest, alert_features, backtest, enough, predict_risk, stack
-from courseatlas.learners.cohorts import Cohort, places
+from courseatlas.learners.cohorts import Cohort, learner_rows
 from courseatlas.learners.drift import broken, gaps
 from courseatlas.learners.features import active_days, idle_days
 from courseatlas.thresholds import ALERT_LEARNERS
@@ -38,7 +38,9 @@ class Lesson(NamedTuple):
 def standing(cohort: Cohort, ranking: Ranking, contacts: int) -> pd.DataFrame:
     """By learner: the rank, whether seen at all, and whether among the first of those seen in the riskier half."""
     rank = pd.Series(np.arange(len(ranking.risk)) + 1, ranking.risk.index)[cohort.learners]
-    acting = np.concatenate([places(rows, cohort.learners) for rows in (cohort.events, cohort.submissions)])
+    acting = np.concatenate(
+        [learner_rows(rows, cohort.learners) for rows in (cohort.events, cohort.submissions)]
+    )
     seen = np.bincount(acting, minlength=len(rank)) > 0
     listed = (rank.where(seen).rank() <= contacts) & (rank <= (len(rank) + 1) / 2)
     return pd.DataFrame({"rank": rank, "seen": seen, "listed": listed})
