@@ -11,6 +11,7 @@ dependencies:
   - joblib=1.6.0
   - matplotlib-base=3.11.2
   - myst-nb=1.4.0
+  - networkx=3.6.1
   - numpy=2.4.6
   - opentsne=1.0.4
   - papermill=2.7.0

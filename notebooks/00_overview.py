@@ -9,21 +9,23 @@
 # %% [markdown]
 # # Overview
 #
-# A university keeps two records that almost nobody reads whole: the registrar's list of who took which course,
-# and the learning platform's log of who clicked on what. **What do they know that the catalog and the grade
-# book do not?**
+# A university keeps two records that almost nobody reads whole: the registrar's list of
+# who took which course, and the learning platform's log of who clicked on what. **What
+# do they know that the catalog and the grade book do not?**
 #
-# This book follows two papers. Pardos and Nam (2020) learned a map of a curriculum from enrollments alone.
-# Brooks, Thompson and Teasley (2014) predicted a learner's result from the rhythm of their clicks. We build
-# both methods, check them more strictly than the papers did, and put them to work. In this chapter you will learn
+# This book follows two papers. Pardos and Nam (2020) learned a map of a curriculum from
+# enrollments alone. Brooks, Thompson and Teasley (2014) predicted a learner's result
+# from the rhythm of their clicks. We build both methods, check them more strictly than
+# the papers did, and put them to work. In this chapter you will learn
 #
 # - the one idea behind each method,
 # - what data this edition was made from,
 # - how to read the book, or teach from it, and
 # - what these models must not be used for.
 #
-# Every chapter is a notebook, and starts with the same three parameters: whose data to read, where to write
-# the results, and how hard to work. Change the first and you get the same book about another institution.
+# Every chapter is a notebook, and starts with the same three parameters: whose data to
+# read, where to write the results, and how hard to work. Change the first and you get
+# the same book about another institution.
 
 # %% tags=["parameters"]
 institution = "campus"
@@ -45,17 +47,21 @@ chapter = open_chapter(0, institution, out, effort)
 # %% [markdown]
 # ## Two ideas, by hand
 #
-# The first idea is that **a course is known by the company it keeps**. Here are three made-up courses, each
-# described by how many of its students also took Calculus and how many took Drama.
+# The first idea is that **a course is known by the company it keeps**. Here are three
+# made-up courses, each described by how many of its students also took Calculus and how
+# many took Drama.
 
 # %%
-company = pd.DataFrame({"Calculus": [40, 80, 0], "Drama": [30, 60, 50]}, ["Optics", "Mechanics", "Poetry"])
+company = pd.DataFrame(
+    {"Calculus": [40, 80, 0], "Drama": [30, 60, 50]}, ["Optics", "Mechanics", "Poetry"]
+)
 table(company)
 
 # %% [markdown]
-# Each row is a **vector**. Mechanics is twice the size of Optics, but its students make the same choices, so
-# the two vectors point the same way. The **cosine** of the angle between two vectors measures this: it is 1
-# for the same direction and 0 for nothing in common. For Optics and Poetry it is $30 \cdot 50 / (50 \cdot 50) = 0.6$.
+# Each row is a **vector**. Mechanics is twice the size of Optics, but its students make
+# the same choices, so the two vectors point the same way. The **cosine** of the angle
+# between two vectors measures this: it is 1 for the same direction and 0 for nothing in
+# common. For Optics and Poetry it is $30 \cdot 50 / (50 \cdot 50) = 0.6$.
 
 
 # %%
@@ -63,18 +69,21 @@ def cosine(a: pd.Series, b: pd.Series) -> float:
     return a @ b / (np.linalg.norm(a) * np.linalg.norm(b))
 
 
-table(company.apply(cosine, axis=1, b=company.loc["Optics"]).rename("cosine with Optics"))
+table(
+    company.apply(cosine, axis=1, b=company.loc["Optics"]).rename("cosine with Optics")
+)
 
 # %% [markdown]
-# The second idea is that **the rhythm of work may say more than its amount**. Write 1 for a day on which a
-# learner was active and 0 for a day off. These two made-up learners were each active on four days of eight.
+# The second idea is that **the rhythm of work may say more than its amount**. Write 1
+# for a day on which a learner was active and 0 for a day off. These two made-up
+# learners were each active on four days of eight.
 
 # %%
 days = {"steady": "10101010", "fading": "11110000"}
 
 # %% [markdown]
-# A count of active days cannot tell them apart. An **n-gram** is a pattern of n days in a row, and counting
-# 2-grams separates them at once.
+# A count of active days cannot tell them apart. An **n-gram** is a pattern of n days in
+# a row, and counting 2-grams separates them at once.
 
 
 # %%
@@ -83,12 +92,16 @@ def bigrams(activity: str) -> Counter:
 
 
 table(
-    pd.DataFrame({name: bigrams(activity) for name, activity in days.items()}).fillna(0).sort_index().T,
+    pd.DataFrame({name: bigrams(activity) for name, activity in days.items()})
+    .fillna(0)
+    .sort_index()
+    .T,
     digits=0,
 )
 
 # %% [markdown]
-# Whether such patterns predict better than the simple count is a question for data, and chapter 8 asks it.
+# Whether such patterns predict better than the simple count is a question for data, and
+# chapter 8 asks it.
 #
 # ## The data in this edition
 
@@ -101,26 +114,33 @@ say(
 )
 
 # %% [markdown]
-# Every table is optional. A section that lacks its input says in one line what would enable it, and the rest
-# of the book goes on.
+# Every table is optional. A section that lacks its input says in one line what would
+# enable it, and the rest of the book goes on.
 
 # %%
 uses = {
     "enrollments": ("who took which course, and when", "1 to 6, 9"),
     "majors": ("each student's major, if the enrollments do not say", "2, 5, 9"),
     "catalog": ("titles, descriptions and departments", "4 to 6, 9"),
-    "relations": ("which courses are twins, sequels or variants; else read from the catalog", "2, 3, 9"),
+    "relations": (
+        "which courses are twins, sequels or variants; else read from the catalog",
+        "2, 3, 9",
+    ),
     "events": ("who used which resource, on which day", "7, 8"),
     "outcomes": ("who was enrolled, and how it ended", "7, 8"),
     "submissions": ("work handed in, and its marks", "8"),
     "offerings": ("when each run of a course starts and ends", "7, 8"),
 }
 inputs = pd.DataFrame(uses, ["what it says", "chapters"]).T.rename_axis("table")
-table(inputs.assign(given=["yes" if name in data.hashes else "no" for name in uses]), "The inputs.")
+table(
+    inputs.assign(given=["yes" if name in data.hashes else "no" for name in uses]),
+    "The inputs.",
+)
 
 # %% [markdown]
-# A simulated campus can show that a method recovers structure that was planted in it, and no more. For claims
-# about quality, see chapter 10, which reports runs on four real data sets.
+# A simulated campus can show that a method recovers structure that was planted in it,
+# and no more. For claims about quality, see chapter 10, which reports runs on four real
+# data sets.
 #
 # ## The way through
 #
@@ -140,14 +160,16 @@ table(inputs.assign(given=["yes" if name in data.hashes else "no" for name in us
 # | 10 | Which of the papers' claims hold on public data? | 1 to 9 |
 # | 12 | What did the n-gram paper leave open? | 8 |
 #
-# Three habits run through all of it. We work each method on a case small enough to check by hand. We put a
-# simple baseline beside every score. And we make our choices on one part of the data and report on another.
+# Three habits run through all of it. We work each method on a case small enough to
+# check by hand. We put a simple baseline beside every score. And we make our choices on
+# one part of the data and report on another.
 #
 # ## Teaching from this book
 #
-# Students need some Python and pandas, and should have met a dot product and a logistic regression. The command
-# `courseatlas copy FOLDER --student` writes the notebooks without solutions, each ready to run on its own.
-# This plan takes six meetings of about two hours.
+# Students need some Python and pandas, and should have met a dot product and a logistic
+# regression. The command `courseatlas copy FOLDER --student` writes the notebooks
+# without solutions, each ready to run on its own. This plan takes six meetings of about
+# two hours.
 #
 # | Meeting | Chapters | Work by hand | Discuss |
 # |---|---|---|---|
@@ -162,30 +184,37 @@ table(inputs.assign(given=["yes" if name in data.hashes else "no" for name in us
 #
 # ## What these models must not be used for
 #
-# **The map describes choices, not merit.** Its vectors reflect degree requirements, timetables, advice, and
-# who feels welcome where. Two near courses are not thereby redundant, and a remote course is not thereby
-# marginal. Do not use it to close a course, judge an instructor or grant credit without reading the syllabi.
-# A recommender built on it repeats the past, including the paths that some groups were steered away from.
+# **The map describes choices, not merit.** Its vectors reflect degree requirements,
+# timetables, advice, and who feels welcome where. Two near courses are not thereby
+# redundant, and a remote course is not thereby marginal. Do not use it to close a
+# course, judge an instructor or grant credit without reading the syllabi. A recommender
+# built on it repeats the past, including the paths that some groups were steered away
+# from.
 #
-# **An alert is a reason to offer help, and nothing else.** It must not decide admission, grades, funding, visas
-# or discipline, and it is no evidence of effort or honesty: some learners print everything and work offline.
-# Leaving out demographics does not make a model fair, since clicks also reflect jobs, care duties and access.
+# **An alert is a reason to offer help, and nothing else.** It must not decide
+# admission, grades, funding, visas or discipline, and it is no evidence of effort or
+# honesty: some learners print everything and work offline. Leaving out demographics
+# does not make a model fair, since clicks also reflect jobs, care duties and access.
 # Audit its errors by group, tell learners that it exists, and let a person decide.
 #
-# **Neither shows a cause.** Learners who click more pass more, but making them click will not make them pass.
+# **Neither shows a cause.** Learners who click more pass more, but making them click
+# will not make them pass.
 #
-# **Neither is anonymous by nature.** The book shows no person's id and no small count of people, but vectors
-# carry no formal guarantee. Share the book and not the `private` folder, and follow your institution's rules.
+# **Neither is anonymous by nature.** The book shows no person's id and no small count
+# of people, but vectors carry no formal guarantee. Share the book and not the `private`
+# folder, and follow your institution's rules.
 #
 # ## Summary
 #
-# Courses that keep the same company get similar vectors, and learners with different rhythms get different
-# n-gram counts. The rest of the book builds on those two ideas, and keeps asking whether they beat something simpler.
+# Courses that keep the same company get similar vectors, and learners with different
+# rhythms get different n-gram counts. The rest of the book builds on those two ideas,
+# and keeps asking whether they beat something simpler.
 #
 # ## Exercises
 #
-# **Exercise 1.** Poetry's enrollment grows tenfold, with the same kinds of student. What happens to its cosine
-# with Optics? Why is that a good property for comparing courses?
+# **Exercise 1.** Poetry's enrollment grows tenfold, with the same kinds of student.
+# What happens to its cosine with Optics? Why is that a good property for comparing
+# courses?
 
 # %% tags=["solution"]
 print(round(cosine(10 * company.loc["Poetry"], company.loc["Optics"]), 2))
@@ -194,25 +223,29 @@ print(round(cosine(10 * company.loc["Poetry"], company.loc["Optics"]), 2))
 # Nothing. The cosine ignores length, so a small seminar can be near a large lecture.
 
 # %% [markdown]
-# **Exercise 2.** A third learner starts late: `00001111`. Which 2-grams tell them from the fading learner?
+# **Exercise 2.** A third learner starts late: `00001111`. Which 2-grams tell them from
+# the fading learner?
 
 # %% tags=["solution"]
 late, fading = bigrams("00001111"), bigrams(days["fading"])
 print(dict(late - fading), dict(fading - late))
 
 # %% [markdown] tags=["solution"]
-# Just one each. N-grams hardly know *when* something happened, so chapter 7 keeps the days themselves as well.
+# Just one each. N-grams hardly know *when* something happened, so chapter 7 keeps the
+# days themselves as well.
 
 # %% [markdown]
-# **Exercise 3.** Suppose that one learner in five will fail. An alert flags 80% of those who will, and 20% of
-# those who will not. What share of flagged learners would have failed? How should that shape the message they get?
+# **Exercise 3.** Suppose that one learner in five will fail. An alert flags 80% of
+# those who will, and 20% of those who will not. What share of flagged learners would
+# have failed? How should that shape the message they get?
 
 # %% tags=["solution"]
 rightly, wrongly = 0.2 * 0.8, 0.8 * 0.2
 print(rightly / (rightly + wrongly))
 
 # %% [markdown] tags=["solution"]
-# Half. The message should be an offer that does no harm to the half who were doing fine.
+# Half. The message should be an offer that does no harm to the half who were doing
+# fine.
 
 # %%
 chapter.finish()

@@ -9,8 +9,9 @@
 # %% [markdown]
 # # Learning and choosing course vectors
 #
-# We want a list of numbers for each course, such that similar courses get similar numbers. There are many ways
-# to learn such lists. **How can we tell a good one from a bad one?** You will learn
+# We want a list of numbers for each course, such that similar courses get similar
+# numbers. There are many ways to learn such lists. **How can we tell a good one from a
+# bad one?** You will learn
 #
 # - how skip-gram learns a vector from the company a course keeps,
 # - how to train the same model from a table of counts, in a fraction of the time,
@@ -47,8 +48,21 @@ from courseatlas.courses.search import (
 )
 from courseatlas.courses.sequences import sequences
 from courseatlas.courses.space import Space
-from courseatlas.courses.validation import equivalences, families, held_out_sets, score_sets, validation_sets
-from courseatlas.courses.views import ATTRIBUTE_VIEWS, BELONGS_WITH, CAN_REPLACE, Blend, blend, learn_views
+from courseatlas.courses.validation import (
+    equivalences,
+    families,
+    held_out_sets,
+    score_sets,
+    validation_sets,
+)
+from courseatlas.courses.views import (
+    ATTRIBUTE_VIEWS,
+    BELONGS_WITH,
+    CAN_REPLACE,
+    Blend,
+    blend,
+    learn_views,
+)
 from courseatlas.intervals import Estimate, bootstrap, clear_gain
 from courseatlas.publishing.show import GREY, PALETTE, say, table
 from courseatlas.publishing.text import csv_text
@@ -59,35 +73,55 @@ chapter = open_chapter(2, institution, out, effort)
 # %% [markdown]
 # ## Skip-gram, on six courses
 #
-# A **vector** is a course's list of numbers, and a **space** is the vectors of all courses. Two courses are
-# **near** when the cosine of the angle between their vectors is high. A course's **context** is the courses
-# within a **window** of it in a student's sequence.
+# A **vector** is a course's list of numbers, and a **space** is the vectors of all
+# courses. Two courses are **near** when the cosine of the angle between their vectors
+# is high. A course's **context** is the courses within a **window** of it in a
+# student's sequence.
 #
-# Here is a made-up college with two kinds of student. Scientists take Algebra, then one of two equivalent
-# physics courses. Writers take Drama, then one of two equivalent poetry courses.
+# Here is a made-up college with two kinds of student. Scientists take Algebra, then one
+# of two equivalent physics courses. Writers take Drama, then one of two equivalent
+# poetry courses.
 
 # %%
-paths = [["Algebra", "Physics A"], ["Algebra", "Physics B"], ["Drama", "Poetry A"], ["Drama", "Poetry B"]]
+paths = [
+    ["Algebra", "Physics A"],
+    ["Algebra", "Physics B"],
+    ["Drama", "Poetry A"],
+    ["Drama", "Poetry B"],
+]
 tiny = pd.DataFrame(
-    [(student, term, course) for student, path in enumerate(paths * 50) for term, course in enumerate(path)],
+    [
+        (student, term, course)
+        for student, path in enumerate(paths * 50)
+        for term, course in enumerate(path)
+    ],
     columns=["student", "term", "course"],
 ).astype({"course": "category"})
 names = tiny.course.cat.categories
 
 # %% [markdown]
-# **Skip-gram** gives each course an input vector $u$ and an output vector $v$. It walks through the sequences,
-# and for each course $i$ and each $j$ in its context it nudges $u_i \cdot v_j$ up. It also draws a few random
-# *noise* courses and nudges their products down, which is called **negative sampling**. The paper draws this
-# as a network with one hidden layer.
+# **Skip-gram** gives each course an input vector $u$ and an output vector $v$. It walks
+# through the sequences, and for each course $i$ and each $j$ in its context it nudges
+# $u_i \cdot v_j$ up. It also draws a few random *noise* courses and nudges their
+# products down, which is called **negative sampling**. The paper draws this as a
+# network with one hidden layer.
 
 
 # %%
-def draw_layer(x: float, labels: list[str], lit: list[str], title: str) -> list[tuple[float, float]]:
+def draw_layer(
+    x: float, labels: list[str], lit: list[str], title: str
+) -> list[tuple[float, float]]:
     """Draw a column of units, and return their places."""
     places = [(x, (len(labels) - 1) / 2 - row) for row in range(len(labels))]
     for place, label in zip(places, labels, strict=True):
         color = "#cfe5f3" if label in lit else "white"
-        plt.text(*place, label, ha="center", va="center", bbox={"boxstyle": "round,pad=0.4", "fc": color})
+        plt.text(
+            *place,
+            label,
+            ha="center",
+            va="center",
+            bbox={"boxstyle": "round,pad=0.4", "fc": color},
+        )
     plt.text(x, 3.2, title, ha="center", weight="bold")
     return places
 
@@ -95,7 +129,9 @@ def draw_layer(x: float, labels: list[str], lit: list[str], title: str) -> list[
 # %%
 plt.figure(figsize=(7.5, 3.6))
 units = ["u₁", "u₂", "u₃", "u₄"]
-taken_now = draw_layer(0, list(names), ["Algebra"], "A course")[names.get_loc("Algebra")]
+taken_now = draw_layer(0, list(names), ["Algebra"], "A course")[
+    names.get_loc("Algebra")
+]
 hidden = draw_layer(1, units, units, "Its input vector")
 predicted = draw_layer(2, list(names), ["Physics A", "Physics B"], "Its context")
 for unit in hidden:
@@ -115,69 +151,105 @@ chapter.figure(
 # We keep the input vectors. With gensim, training is one call.
 
 # %%
-model = Word2Vec(sequences(tiny), sg=1, vector_size=4, window=1, sample=0, epochs=50, workers=1, seed=0)
+model = Word2Vec(
+    sequences(tiny),
+    sg=1,
+    vector_size=4,
+    window=1,
+    sample=0,
+    epochs=50,
+    workers=1,
+    seed=0,
+)
 by_gensim = from_gensim(model.wv, names)
-table(by_gensim.nearest("Physics A", 5).sort_index(), "Cosines with Physics A, from gensim.", digits=1)
+table(
+    by_gensim.nearest("Physics A", 5).sort_index(),
+    "Cosines with Physics A, from gensim.",
+    digits=1,
+)
 
 # %% [markdown]
-# No student took both physics courses, and yet they are each other's nearest. Vectors are near when courses
-# have the same *context*, not when they have the same students. That is why they can find substitutes.
+# No student took both physics courses, and yet they are each other's nearest. Vectors
+# are near when courses have the same *context*, not when they have the same students.
+# That is why they can find substitutes.
 #
 # ## The same model from counts
 #
-# gensim's time grows with the number of students, since it visits every pair in every sequence. But it meets
-# the same pairs over and over. If $c_{ij}$ counts how often $j$ is in the context of $i$, and $n_{ij}$ how
-# often it is drawn as noise instead, then all those nudges add up to lowering one sum:
+# gensim's time grows with the number of students, since it visits every pair in every
+# sequence. But it meets the same pairs over and over. If $c_{ij}$ counts how often $j$
+# is in the context of $i$, and $n_{ij}$ how often it is drawn as noise instead, then
+# all those nudges add up to lowering one sum:
 #
 # $$L = \sum_{i,j} c_{ij} \log\left(1 + e^{-u_i \cdot v_j}\right) + n_{ij} \log\left(1 + e^{u_i \cdot v_j}\right)$$
 #
-# The students have vanished from this formula. All it needs is a table of counts, which you can check by hand:
-# 50 students took each path.
+# The students have vanished from this formula. All it needs is a table of counts, which
+# you can check by hand: 50 students took each path.
 
 # %%
 pairs = count_pairs(tiny, window=1, sample=0)
-table(pd.DataFrame(pairs.toarray(), names, names), "How often each course is in each other's context.", 0)
+table(
+    pd.DataFrame(pairs.toarray(), names, names),
+    "How often each course is in each other's context.",
+    0,
+)
 
 # %% [markdown]
-# On real data the counts are fractions, because `count_pairs` takes the *average* over what gensim leaves to
-# chance: the shuffle within each term, the width of each window, and (approximately) the **down-sampling** that
-# skips some enrollments in the largest courses.
+# On real data the counts are fractions, because `count_pairs` takes the *average* over
+# what gensim leaves to chance: the shuffle within each term, the width of each window,
+# and (approximately) the **down-sampling** that skips some enrollments in the largest
+# courses.
 #
-# Noise courses are drawn in proportion to their size to the power 0.75. With that, the loss is three lines.
+# Noise courses are drawn in proportion to their size to the power 0.75. With that, the
+# loss is three lines.
 
 # %%
-draws = skipgram.noise_draws(tiny.course.value_counts(sort=False).to_numpy(), negative=5)
+draws = skipgram.noise_draws(
+    tiny.course.value_counts(sort=False).to_numpy(), negative=5
+)
 
 
 def loss(inputs: np.ndarray, outputs: np.ndarray) -> float:
     seen, noise = pairs.toarray(), np.outer(pairs.sum(axis=1), draws)
     products = inputs @ outputs.T
-    return np.sum(seen * np.logaddexp(0, -products) + noise * np.logaddexp(0, products)) / seen.sum()
+    return (
+        np.sum(seen * np.logaddexp(0, -products) + noise * np.logaddexp(0, products))
+        / seen.sum()
+    )
 
 
 # %% [markdown]
-# `skipgram.fit` starts from a singular value decomposition of the counts, which is already a good guess, and
-# takes a few steps down the gradient of $L$. Each step is three matrix products, whatever the number of students.
+# `skipgram.fit` starts from a singular value decomposition of the counts, which is
+# already a good guess, and takes a few steps down the gradient of $L$. Each step is
+# three matrix products, whatever the number of students.
 
 # %%
-losses = {steps: loss(*skipgram.fit(pairs, draws, size=4, steps=steps)) for steps in (0, 2, 5, 20)}
+losses = {
+    steps: loss(*skipgram.fit(pairs, draws, size=4, steps=steps))
+    for steps in (0, 2, 5, 20)
+}
 table(pd.Series(losses, name="loss per pair").rename_axis("steps"))
 
 # %%
 by_counts = Space(names, skipgram.fit(pairs, draws, size=4, steps=20)[0])
-table(by_counts.nearest("Physics A", 5).sort_index(), "Cosines with Physics A, from counts.", digits=1)
+table(
+    by_counts.nearest("Physics A", 5).sort_index(),
+    "Cosines with Physics A, from counts.",
+    digits=1,
+)
 
 # %% [markdown]
 # ## Scoring a space
 #
-# Both trainers found the twin, but on a real campus we cannot judge thousands of courses by eye. The paper's
-# answer is to use twins that the registrar has declared. **Cross-listed** courses are one class under several
-# numbers. **Equivalent** courses overlap so much that credit is given for only one. If A goes with B and B
-# with C, all three form one **set**.
+# Both trainers found the twin, but on a real campus we cannot judge thousands of
+# courses by eye. The paper's answer is to use twins that the registrar has declared.
+# **Cross-listed** courses are one class under several numbers. **Equivalent** courses
+# overlap so much that credit is given for only one. If A goes with B and B with C, all
+# three form one **set**.
 #
-# For each ordered pair (A, B) in a set, B's **rank** is its position among A's neighbors, where 1 is best. A
-# set's score is the median of its ranks, and a space's score is the median over sets. That is the paper's
-# Algorithm S1, and it is short enough to write out.
+# For each ordered pair (A, B) in a set, B's **rank** is its position among A's
+# neighbors, where 1 is best. A set's score is the median of its ranks, and a space's
+# score is the median over sets. That is the paper's Algorithm S1, and it is short
+# enough to write out.
 
 
 # %%
@@ -192,32 +264,44 @@ def set_score(space: Space, members: list[str]) -> float:
 print(set_score(by_counts, ["Physics A", "Physics B"]))
 
 # %% [markdown]
-# Medians of whole numbers often tie, so we break ties by the **mean reciprocal rank** (MRR), the average of
-# 1/rank. It is 1 for a perfect space and near 0 for a random one. `score_sets` computes both for many sets at once.
+# Medians of whole numbers often tie, so we break ties by the **mean reciprocal rank**
+# (MRR), the average of 1/rank. It is 1 for a perfect space and near 0 for a random one.
+# `score_sets` computes both for many sets at once.
 #
 # ## Validation and test sets
 
 # %%
-chapter.requires(chapter.data.has_courses, "It needs the courses of chapter 01, from an enrollments table.")
+chapter.requires(
+    chapter.data.has_courses,
+    "It needs the courses of chapter 01, from an enrollments table.",
+)
 
 # %%
-enrollments, courses, relations = (chapter.load(1, name) for name in ("enrollments", "courses", "relations"))
+enrollments, courses, relations = (
+    chapter.load(1, name) for name in ("enrollments", "courses", "relations")
+)
 
 # %% [markdown]
-# If we try many models and report the best score, the score flatters: some of it is luck. So we set some
-# evidence aside before any training. We choose on the **validation** sets, and look at the **test** sets, a
-# fifth of them, only afterwards. Sets that share a course stay on the same side.
+# If we try many models and report the best score, the score flatters: some of it is
+# luck. So we set some evidence aside before any training. We choose on the
+# **validation** sets, and look at the **test** sets, a fifth of them, only afterwards.
+# Sets that share a course stay on the same side.
 #
-# Not every registrar states twins, so we make a second kind of set. We hold some students out of training, and
-# take from each a **held-out pair**: two courses that were next to each other in their sequence. Half of these
-# pairs are for validation, and half for the test. The splits do not depend on the seed, so nobody can shop for
-# a lucky one.
+# Not every registrar states twins, so we make a second kind of set. We hold some
+# students out of training, and take from each a **held-out pair**: two courses that
+# were next to each other in their sequence. Half of these pairs are for validation, and
+# half for the test. The splits do not depend on the seed, so nobody can shop for a
+# lucky one.
 
 # %%
 stated = validation_sets(relations)
 training, held_out = held_out_sets(enrollments)
 sets = pd.concat([comparable(stated), held_out], ignore_index=True)
-LABELS = {"equivalent": "equivalent", "cross_listed": "cross-listed", "held_out": "held-out"}
+LABELS = {
+    "equivalent": "equivalent",
+    "cross_listed": "cross-listed",
+    "held_out": "held-out",
+}
 
 
 def numbers(among: pd.DataFrame, kind: str, split: str) -> pd.Index:
@@ -226,30 +310,37 @@ def numbers(among: pd.DataFrame, kind: str, split: str) -> pd.Index:
 
 
 # %% [markdown]
-# The paper lets one kind of set judge its search. Equivalence is the harder and more useful fact, so it judges
-# ours when there are at least 15 sets to validate on. Failing that, cross-listing does, and failing both, the
-# held-out pairs.
+# The paper lets one kind of set judge its search. Equivalence is the harder and more
+# useful fact, so it judges ours when there are at least 15 sets to validate on. Failing
+# that, cross-listing does, and failing both, the held-out pairs.
 
 # %%
-judge = next((kind for kind in LABELS if len(numbers(sets, kind, "validation")) >= JUDGES), "held_out")
+judge = next(
+    (kind for kind in LABELS if len(numbers(sets, kind, "validation")) >= JUDGES),
+    "held_out",
+)
 validation, test = numbers(sets, judge, "validation"), numbers(sets, judge, "test")
 say("Here the **{kind}** sets judge the search.", kind=LABELS[judge])
 
 # %% [markdown]
 # ## The paper's search
 #
-# A **recipe** fixes the architecture and six hyperparameters: the vectors' size, the window, hierarchical
-# softmax or not, negative sampling or not, the number of noise courses, and the down-sampling threshold. The
-# other architecture, **CBOW**, predicts a course from the average of its context. Only gensim trains CBOW and
-# hierarchical softmax. Together these models are called **word2vec**.
+# A **recipe** fixes the architecture and six hyperparameters: the vectors' size, the
+# window, hierarchical softmax or not, negative sampling or not, the number of noise
+# courses, and the down-sampling threshold. The other architecture, **CBOW**, predicts a
+# course from the average of its context. Only gensim trains CBOW and hierarchical
+# softmax. Together these models are called **word2vec**.
 #
-# At `paper` effort we do as the paper did: gensim trains 400 random recipes, which can take a day. Otherwise we
-# train a dozen from counts. Those also vary in their number of steps, and in whether they start **cold**, mostly
-# from noise as gensim does.
+# At `paper` effort we do as the paper did: gensim trains 400 random recipes, which can
+# take a day. Otherwise we train a dozen from counts. Those also vary in their number of
+# steps, and in whether they start **cold**, mostly from noise as gensim does.
 
 # %%
 rng = np.random.default_rng(0)  # every seed tries the same recipes
-drawn = [draw_recipe(rng, "counts", "skip-gram") for _ in range(chapter.by_effort(quick=2, standard=12))]
+drawn = [
+    draw_recipe(rng, "counts", "skip-gram")
+    for _ in range(chapter.by_effort(quick=2, standard=12))
+]
 from_counts = [DEFAULT, *(with_steps(recipe, rng, len(courses)) for recipe in drawn)]
 in_gensim = [draw_recipe(rng, "gensim") for _ in range(400)]
 recipes = chapter.by_effort(from_counts, from_counts, paper=in_gensim)
@@ -257,21 +348,36 @@ recipes = chapter.by_effort(from_counts, from_counts, paper=in_gensim)
 
 def fit_and_score(trials: list[Trial]) -> dict[Trial, pd.DataFrame]:
     """Finished fits are kept, so a search that is stopped goes on where it left off."""
-    return search(trials, training, sets, chapter.checkpoints(), chapter.settings.scheduler, chapter.progress)
+    return search(
+        trials,
+        training,
+        sets,
+        chapter.checkpoints(),
+        chapter.settings.scheduler,
+        chapter.progress,
+    )
 
 
 first_round = fit_and_score([Trial(recipe, seed=chapter.seed) for recipe in recipes])
 
 # %% [markdown]
-# How much does the recipe matter? The paper's Figure 2 answers with the scores of all its models.
+# How much does the recipe matter? The paper's Figure 2 answers with the scores of all
+# its models.
 
 # %%
 ranked = leaderboard(first_round, validation)
 # The paper stops at 50. We go on if most models are past it.
 cut = max(50, int(ranked["rank"].median()) // 25 * 50)
 plt.figure(figsize=(7, 3))
-axes = sns.histplot(x=ranked["rank"].clip(upper=cut), bins=np.linspace(0.5, cut + 0.5, 51), edgecolor="white")
-axes.set(xlabel=f"Median rank on the validation sets (the last bar is {cut} or worse)", ylabel="Models")
+axes = sns.histplot(
+    x=ranked["rank"].clip(upper=cut),
+    bins=np.linspace(0.5, cut + 0.5, 51),
+    edgecolor="white",
+)
+axes.set(
+    xlabel=f"Median rank on the validation sets (the last bar is {cut} or worse)",
+    ylabel="Models",
+)
 axes.yaxis.get_major_locator().set_params(integer=True)
 chapter.figure(
     "search",
@@ -280,70 +386,109 @@ chapter.figure(
 )
 
 # %% [markdown]
-# The paper also tries three **treatments** of cross-listed courses: collapse *none*, *half* or *all* of the sets
-# into one course each. A collapsed set cannot judge anything, so we compare treatments only when equivalences
-# are the judges. The two best recipes try all three; at `paper` effort, every recipe does.
+# The paper also tries three **treatments** of cross-listed courses: collapse *none*,
+# *half* or *all* of the sets into one course each. A collapsed set cannot judge
+# anything, so we compare treatments only when equivalences are the judges. The two best
+# recipes try all three; at `paper` effort, every recipe does.
 
 # %% tags=["approximate"]
-treatments = TREATMENTS if judge == "equivalent" and (sets.kind == "cross_listed").any() else ["none"]
+treatments = (
+    TREATMENTS
+    if judge == "equivalent" and (sets.kind == "cross_listed").any()
+    else ["none"]
+)
 leaders = ranked.trial.head(chapter.by_effort(1, 2, paper=len(ranked)))
-treated = [replace(trial, treatment=treatment) for trial in leaders for treatment in treatments]
+treated = [
+    replace(trial, treatment=treatment) for trial in leaders for treatment in treatments
+]
 scores = first_round | fit_and_score(treated)
 board = leaderboard(scores, validation)
 shown = board.drop(columns="trial").rename(
     columns={"treatment": "collapsed", "rank": "median rank", "mrr": "MRR"}
 )
-table(shown.head(6).assign(sample=shown["sample"].map("{:.1e}".format)), "The best models on validation.")
+table(
+    shown.head(6).assign(sample=shown["sample"].map("{:.1e}".format)),
+    "The best models on validation.",
+)
 
 # %% [markdown]
-# The first row is the **winner**, and from here on "word2vec" means that model. The paper's Table 1 takes the
-# best model for each treatment and each kind of set, and reports its test scores. So that rows can be compared,
-# cross-listed sets count only if no row collapses them.
+# The first row is the **winner**, and from here on "word2vec" means that model. The
+# paper's Table 1 takes the best model for each treatment and each kind of set, and
+# reports its test scores. So that rows can be compared, cross-listed sets count only if
+# no row collapses them.
 
 # %%
 winner = board.trial[0]
-intact = sets[(sets.kind != "cross_listed") | (sets.set % 2 == 0) | (len(treatments) == 1)]
+intact = sets[
+    (sets.kind != "cross_listed") | (sets.set % 2 == 0) | (len(treatments) == 1)
+]
 kinds = [kind for kind in LABELS if len(numbers(intact, kind, "validation"))]
 winners = {}
 for kind in kinds:
-    tops = leaderboard(scores, numbers(intact, kind, "validation")).groupby("treatment").trial.first()
-    winners |= {(LABELS[kind], treatment): tops[treatment] for treatment in treatments if treatment in tops}
+    tops = (
+        leaderboard(scores, numbers(intact, kind, "validation"))
+        .groupby("treatment")
+        .trial.first()
+    )
+    winners |= {
+        (LABELS[kind], treatment): tops[treatment]
+        for treatment in treatments
+        if treatment in tops
+    }
 
 
 # %% tags=["approximate"]
 def test_ranks(trial: Trial) -> dict[str, float]:
     by_set = scores[trial]["rank"]
-    return {f"{LABELS[kind]} test": by_set.reindex(numbers(intact, kind, "test")).median() for kind in kinds}
+    return {
+        f"{LABELS[kind]} test": by_set.reindex(numbers(intact, kind, "test")).median()
+        for kind in kinds
+    }
 
 
-rows = {key: {"architecture": t.recipe.architecture} | test_ranks(t) for key, t in winners.items()}
-table_1 = pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows, names=["chosen on", "collapsed"]))
-table(table_1.reset_index(), "Median rank on the test sets of the best model in each cell.", digits=1)
+rows = {
+    key: {"architecture": t.recipe.architecture} | test_ranks(t)
+    for key, t in winners.items()
+}
+table_1 = pd.DataFrame(
+    rows.values(), pd.MultiIndex.from_tuples(rows, names=["chosen on", "collapsed"])
+)
+table(
+    table_1.reset_index(),
+    "Median rank on the test sets of the best model in each cell.",
+    digits=1,
+)
 
 # %% [markdown]
 # ## Two claims, one change at a time
 #
-# The paper concluded that collapsing does not help, and that skip-gram beats CBOW. It is tempting to check by
-# setting the best of one kind against the best of the other. But the kind that had more tries would win by
-# luck, and two winners differ in many things at once. A fair test is **matched**: take a recipe, change the one
-# thing, and subtract the scores set by set.
+# The paper concluded that collapsing does not help, and that skip-gram beats CBOW. It
+# is tempting to check by setting the best of one kind against the best of the other.
+# But the kind that had more tries would win by luck, and two winners differ in many
+# things at once. A fair test is **matched**: take a recipe, change the one thing, and
+# subtract the scores set by set.
 #
-# That gives a table of differences, with a row per set and a column per recipe. Another study would have other
-# sets *and* other recipes, so the interval resamples both.
+# That gives a table of differences, with a row per set and a column per recipe. Another
+# study would have other sets *and* other recipes, so the interval resamples both.
 
 
 # %%
-def matched_gain(ours: list[pd.Series], theirs: list[pd.Series], seed: int = 0) -> Estimate:
+def matched_gain(
+    ours: list[pd.Series], theirs: list[pd.Series], seed: int = 0
+) -> Estimate:
     """The mean difference between pairs of models, each given as its score per set."""
     gains = np.column_stack([a - b for a, b in zip(ours, theirs, strict=True)])
     rng = np.random.default_rng(seed)
-    means = [gains[np.ix_(*(rng.integers(n, size=n) for n in gains.shape))].mean() for _ in range(1000)]
+    means = [
+        gains[np.ix_(*(rng.integers(n, size=n) for n in gains.shape))].mean()
+        for _ in range(1000)
+    ]
     return Estimate(gains.mean(), *np.percentile(means, [2.5, 97.5]))
 
 
 # %% [markdown]
-# The recipes that tried every treatment were picked for their uncollapsed validation scores, so only the test
-# sets can compare the treatments fairly.
+# The recipes that tried every treatment were picked for their uncollapsed validation
+# scores, so only the test sets can compare the treatments fairly.
 
 # %% tags=["approximate"]
 if len(treatments) > 1:
@@ -359,44 +504,58 @@ if len(treatments) > 1:
         verdict=treatment_gain.verdict("it helps", "it hurts", "undecided"),
     )
 else:
-    say("Treatments are not compared here, for want of both equivalent and cross-listed sets.")
+    say(
+        "Treatments are not compared here, for want of both equivalent and cross-listed sets."
+    )
 
 # %% [markdown]
-# For the architectures, gensim trains the paper's recipe and a few random ones both ways. Nothing was chosen
-# here, so the validation and test sets can all be used. gensim is slow, so below `thorough` effort it gets a
-# small budget of enrollments. A sample shows the method but settles nothing, since the two architectures need
-# not suffer alike from a lack of data.
+# For the architectures, gensim trains the paper's recipe and a few random ones both
+# ways. Nothing was chosen here, so the validation and test sets can all be used. gensim
+# is slow, so below `thorough` effort it gets a small budget of enrollments. A sample
+# shows the method but settles nothing, since the two architectures need not suffer
+# alike from a lack of data.
 
 # %%
 budget = chapter.by_effort(quick=10_000, standard=30_000, thorough=len(training))
 sample = budget if budget < len(training) else None
 matched = [PAPER, *in_gensim][: chapter.by_effort(quick=1, standard=2, thorough=5)]
 sides = {
-    name: [Trial(replace(recipe, architecture=name), seed=chapter.seed, rows=sample) for recipe in matched]
+    name: [
+        Trial(replace(recipe, architecture=name), seed=chapter.seed, rows=sample)
+        for recipe in matched
+    ]
     for name in ("skip-gram", "CBOW")
 }
 both_ways = fit_and_score(sides["skip-gram"] + sides["CBOW"])
 
 # %% tags=["approximate"]
 on_all = {
-    name: [both_ways[trial].mrr[validation.union(test)] for trial in side] for name, side in sides.items()
+    name: [both_ways[trial].mrr[validation.union(test)] for trial in side]
+    for name, side in sides.items()
 }
 by_recipe = pd.DataFrame({name: map(np.mean, marks) for name, marks in on_all.items()})
 by_recipe.index = ["the paper's", *(f"random {n}" for n in range(1, len(matched)))]
-table(by_recipe, f"MRR of each recipe, trained on {min(1, budget / len(training)):.0%} of the students.")
+table(
+    by_recipe,
+    f"MRR of each recipe, trained on {min(1, budget / len(training)):.0%} of the students.",
+)
 
 # %% [markdown]
-# Such a table answers two questions. The mean difference says which architecture is the safer bet for a recipe
-# picked blindly, and one bad collapse can decide it. But a search keeps only its best model. Since both sides have
-# now had the same tries, we may also pick each one's best on validation, and compare those two on the test sets.
+# Such a table answers two questions. The mean difference says which architecture is the
+# safer bet for a recipe picked blindly, and one bad collapse can decide it. But a
+# search keeps only its best model. Since both sides have now had the same tries, we may
+# also pick each one's best on validation, and compare those two on the test sets.
 
 # %% tags=["approximate"]
 best_of = [
-    leaderboard({trial: both_ways[trial] for trial in side}, validation).trial[0] for side in sides.values()
+    leaderboard({trial: both_ways[trial] for trial in side}, validation).trial[0]
+    for side in sides.values()
 ]
 architecture_gains = {
     "skipgram_gain": matched_gain(*on_all.values(), chapter.seed),
-    "best_skipgram_gain": matched_gain(*([both_ways[trial].mrr[test]] for trial in best_of), chapter.seed),
+    "best_skipgram_gain": matched_gain(
+        *([both_ways[trial].mrr[test]] for trial in best_of), chapter.seed
+    ),
 }
 say(
     "Skip-gram's MRR minus CBOW's is {skipgram_gain:+.2f} on average, and {best_skipgram_gain:+.2f} at their best.",
@@ -409,13 +568,14 @@ if not sample:
 # %% [markdown]
 # ## More than one view
 #
-# The winner is best at what its judges asked. But twins pose an odd question. They keep the same company and
-# yet share no students, so a model that finds them has learned to overlook who takes what together. For a map
-# we want the opposite: Statistics I **belongs with** Statistics II, although it **can replace** only another
-# first course in statistics.
+# The winner is best at what its judges asked. But twins pose an odd question. They keep
+# the same company and yet share no students, so a model that finds them has learned to
+# overlook who takes what together. For a map we want the opposite: Statistics I
+# **belongs with** Statistics II, although it **can replace** only another first course
+# in statistics.
 #
-# There is also more in the table than word2vec reads. So we describe each course in several ways. Each **view**
-# is a vector made from one table of counts:
+# There is also more in the table than word2vec reads. So we describe each course in
+# several ways. Each **view** is a vector made from one table of counts:
 #
 # | View | Two courses are near if |
 # |---|---|
@@ -426,22 +586,29 @@ if not sample:
 # | majors | their students have the same majors |
 # | instructors | the same people teach them |
 #
-# Learning from more than courses follows the multi-factor course2vec of Pardos and Jiang (2020). They add a
-# vector for each factor inside the network, where we keep the views apart, so that we can weigh them afterwards.
-# In the tiny college, two views disagree about what is nearest to Physics A.
+# Learning from more than courses follows the multi-factor course2vec of Pardos and
+# Jiang (2020). They add a vector for each factor inside the network, where we keep the
+# views apart, so that we can weigh them afterwards. In the tiny college, two views
+# disagree about what is nearest to Physics A.
 
 # %%
 tiny_views = learn_views(tiny)
-cosines = {name: tiny_views[name].nearest("Physics A", 5) for name in ("skip-gram", "students")}
-table(pd.DataFrame(cosines).sort_index(), "Cosines with Physics A in two views.", digits=1)
+cosines = {
+    name: tiny_views[name].nearest("Physics A", 5) for name in ("skip-gram", "students")
+}
+table(
+    pd.DataFrame(cosines).sort_index(), "Cosines with Physics A in two views.", digits=1
+)
 
 # %% [markdown]
-# Skip-gram names the substitute, and the students name the companion. A **blend** puts the views side by side,
-# each with a weight, so that its cosine is the weighted mean of theirs. It then keeps the main axes, up to 256.
+# Skip-gram names the substitute, and the students name the companion. A **blend** puts
+# the views side by side, each with a weight, so that its cosine is the weighted mean of
+# theirs. It then keeps the main axes, up to 256.
 #
-# The default weights for "belongs with" were chosen on public data. They may not suit every institution: a
-# column of majors can be stale, or too coarse. So the default meets challengers, each of which leaves out one
-# view or gives it four times the weight.
+# The default weights for "belongs with" were chosen on public data. They may not suit
+# every institution: a column of majors can be stale, or too coarse. So the default
+# meets challengers, each of which leaves out one view or gives it four times the
+# weight.
 
 # %%
 views = learn_views(training)
@@ -451,26 +618,32 @@ for name, weight in default.items():
     blends[f"without {name}"] = default | {name: 0}
     blends[f"more {name}"] = default | {name: 4 * weight}
 table(
-    pd.Series(default, name="weight").to_frame().T, "The default weights of the views that this data has.", 0
+    pd.Series(default, name="weight").to_frame().T,
+    "The default weights of the views that this data has.",
+    0,
 )
 
 # %% [markdown]
 # ## Several judges
 #
-# One judge alone would pull the space its own way, so we ask up to three. The **twins** and the **held-out
-# students** give an MRR, as before. The **subjects** ask what share of a course's three nearest are from its own
-# subject. They see only a third of the courses, the **judging courses**, which leaves the rest for chapter 05's
-# test.
+# One judge alone would pull the space its own way, so we ask up to three. The **twins**
+# and the **held-out students** give an MRR, as before. The **subjects** ask what share
+# of a course's three nearest are from its own subject. They see only a third of the
+# courses, the **judging courses**, which leaves the rest for chapter 05's test.
 
 # %%
 family = families(courses, stated)
-judging = courses.index[(np.random.default_rng(0).permutation(family.max() + 1) % 3 == 0)[family]]
+judging = courses.index[
+    (np.random.default_rng(0).permutation(family.max() + 1) % 3 == 0)[family]
+]
 filed = courses.subject[judging].loc[lambda subject: subject != ""]
 
 
 def same_subject(space: Space, subjects: pd.Series) -> pd.Series:
     """For each of some courses, the share of its three nearest among them that have its subject."""
-    near = Space(subjects.index, space.vectors[space.rows(subjects.index)]).neighbors(3)[0]
+    near = Space(subjects.index, space.vectors[space.rows(subjects.index)]).neighbors(
+        3
+    )[0]
     codes = pd.factorize(subjects)[0]
     return pd.Series((codes[near] == codes[:, None]).mean(axis=1))
 
@@ -485,7 +658,9 @@ def marks_of(space: Space, sets: pd.DataFrame, subjects: pd.Series) -> pd.Series
     return pd.concat(marks, names=["judge", "number"])
 
 
-marks = pd.DataFrame({name: marks_of(blend(views, each), sets, filed) for name, each in blends.items()})
+marks = pd.DataFrame(
+    {name: marks_of(blend(views, each), sets, filed) for name, each in blends.items()}
+)
 
 
 def known(marks: pd.DataFrame, hidden: pd.Series) -> pd.DataFrame:
@@ -497,12 +672,15 @@ def known(marks: pd.DataFrame, hidden: pd.Series) -> pd.DataFrame:
 
 # %% tags=["approximate"]
 visible = known(marks, sets.set[sets.split == "test"])
-table(visible.groupby("judge").mean().T, "Each blend's mean mark from each judge, on validation.")
+table(
+    visible.groupby("judge").mean().T,
+    "Each blend's mean mark from each judge, on validation.",
+)
 
 # %% [markdown]
-# The judges seldom agree, and small differences are luck. So a challenger must earn its place: one judge must
-# find it *clearly* better than the default, by two standard errors, and none clearly worse. If several pass,
-# the largest total gain wins.
+# The judges seldom agree, and small differences are luck. So a challenger must earn its
+# place: one judge must find it *clearly* better than the default, by two standard
+# errors, and none clearly worse. If several pass, the largest total gain wins.
 
 
 # %%
@@ -520,15 +698,19 @@ say("The judges choose the blend **{name}**.", name=chosen)
 # %% [markdown]
 # ## The test
 #
-# The choices are made, so we can open the test. A score means little alone, so beside ours stand the simple
-# things that a sceptic would try. **Co-enrollment** describes a course by how many students it shares with each
-# course, itself included. **PPMI-SVD** compresses those counts in the classic way. The **mix of majors** counts
-# its students by major. The **shuffled** space deals our vectors to the wrong courses; if it scored well, the
-# score would be broken.
+# The choices are made, so we can open the test. A score means little alone, so beside
+# ours stand the simple things that a sceptic would try. **Co-enrollment** describes a
+# course by how many students it shares with each course, itself included. **PPMI-SVD**
+# compresses those counts in the classic way. The **mix of majors** counts its students
+# by major. The **shuffled** space deals our vectors to the wrong courses; if it scored
+# well, the score would be broken.
 
 # %%
 blended = blend(views, blends[chosen])
-simple = {name: score_sets(space, sets) for name, space in baselines.simple_spaces(training).items()}
+simple = {
+    name: score_sets(space, sets)
+    for name, space in baselines.simple_spaces(training).items()
+}
 tested = {"blend": score_sets(blended, sets), "word2vec": scores[winner], **simple}
 tested["shuffled"] = score_sets(baselines.shuffled(blended, chapter.seed), sets)
 
@@ -549,25 +731,41 @@ def compare(by_method: dict[str, pd.DataFrame], seed: int) -> tuple[pd.DataFrame
 
 def show(estimates: pd.DataFrame, rival: str, caption: str) -> None:
     ranks = estimates["median rank"].map("{:.1f}".format)
-    table(estimates.assign(**{"median rank": ranks}).rename(columns={"gain": f"gain over {rival}"}), caption)
+    table(
+        estimates.assign(**{"median rank": ranks}).rename(
+            columns={"gain": f"gain over {rival}"}
+        ),
+        caption,
+    )
 
 
 # %% [markdown]
-# First, "belongs with": how near are two neighbors in a test student's sequence? The last column
-# is a *paired* difference, taken student by student, which is more exact than comparing two intervals.
+# First, "belongs with": how near are two neighbors in a test student's sequence? The
+# last column is a *paired* difference, taken student by student, which is more exact
+# than comparing two intervals.
 
 # %% tags=["approximate"]
-pairs_tested = {name: by_set.loc[numbers(sets, "held_out", "test")] for name, by_set in tested.items()}
+pairs_tested = {
+    name: by_set.loc[numbers(sets, "held_out", "test")]
+    for name, by_set in tested.items()
+}
 for_students, student_rival = compare(pairs_tested, chapter.seed)
-show(for_students, student_rival, "Held-out test pairs, with 95% intervals over students.")
+show(
+    for_students,
+    student_rival,
+    "Held-out test pairs, with 95% intervals over students.",
+)
 
 # %% [markdown]
-# The book goes on with the blend, except at `paper` effort, where the paper's rule stands and word2vec is the
-# book's space. If that space cannot even beat the shuffled one, later chapters must recommend nothing from it.
+# The book goes on with the blend, except at `paper` effort, where the paper's rule
+# stands and word2vec is the book's space. If that space cannot even beat the shuffled
+# one, later chapters must recommend nothing from it.
 
 # %% tags=["approximate"]
 ours = chapter.by_effort("blend", "blend", paper="word2vec")
-informative = clear_gain(pairs_tested[ours].mrr - pairs_tested["shuffled"].mrr, chapter.seed)
+informative = clear_gain(
+    pairs_tested[ours].mrr - pairs_tested["shuffled"].mrr, chapter.seed
+)
 if informative:
     chapter.finding(
         "Take two courses of a student whom the vectors have not seen. One is among the other's ten nearest "
@@ -576,9 +774,9 @@ if informative:
         ours=pairs_tested[ours].recall.mean(),
         plain=pairs_tested[student_rival].recall.mean(),
         rival=student_rival,
-        verdict=bootstrap(pairs_tested[ours].recall - pairs_tested[student_rival].recall).verdict(
-            "a clear gain", "a clear loss", "no clear difference"
-        ),
+        verdict=bootstrap(
+            pairs_tested[ours].recall - pairs_tested[student_rival].recall
+        ).verdict("a clear gain", "a clear loss", "no clear difference"),
     )
 
 # %%
@@ -594,7 +792,9 @@ for name, column in {"student_mrr": "MRR", "student_gain": "gain"}.items():
     chapter.record(name, for_students.at[ours, column])
 chapter.record("student_baseline", for_students.at[student_rival, "MRR"])
 chapter.record("word2vec_gain", for_students.at["word2vec", "gain"])
-chapter.record("test_rank", bootstrap(scores[winner]["rank"][test], np.median, chapter.seed))
+chapter.record(
+    "test_rank", bootstrap(scores[winner]["rank"][test], np.median, chapter.seed)
+)
 chapter.record("test_mrr", bootstrap(scores[winner].mrr[test], seed=chapter.seed))
 chapter.record("trainer", winner.recipe.trainer)
 chapter.record("judged_by", judge)
@@ -604,19 +804,25 @@ chapter.record("judged_by", judge)
 
 # %%
 twins = equivalences(sets[sets.kind != "held_out"])
-chapter.needs(twins.set.nunique() >= WITNESSES, f"It needs {WITNESSES} equivalent or cross-listed sets.")
+chapter.needs(
+    twins.set.nunique() >= WITNESSES,
+    f"It needs {WITNESSES} equivalent or cross-listed sets.",
+)
 
 # %% [markdown]
-# Twins are scarce, and a fifth of a few dozen would settle nothing. So we **cross-validate**. The sets lie in
-# five folds, of which the test sets are one. For each fold we make both choices again without it, and score the
-# chosen models on it. Every set then counts once, and none has helped to choose the model that it scores.
+# Twins are scarce, and a fifth of a few dozen would settle nothing. So we
+# **cross-validate**. The sets lie in five folds, of which the test sets are one. For
+# each fold we make both choices again without it, and score the chosen models on it.
+# Every set then counts once, and none has helped to choose the model that it scores.
 
 
 # %%
 def unseen(fold: int) -> dict[str, pd.DataFrame]:
     """The scores on one fold of twins, of the blend and the word2vec model chosen without it."""
     aside = (sets.fold == fold) | ((sets.kind == "held_out") & (sets.split == "test"))
-    leader = leaderboard(scores, pd.Index(sets.set[~aside & (sets.kind == judge)].unique())).trial[0]
+    leader = leaderboard(
+        scores, pd.Index(sets.set[~aside & (sets.kind == judge)].unique())
+    ).trial[0]
     best_blend = blend(views, blends[choose(known(marks, sets.set[aside]))])
     by_blend = score_sets(best_blend, twins[twins.fold == fold])
     return {"blend": by_blend, "word2vec": scores[leader].loc[by_blend.index]}
@@ -624,17 +830,31 @@ def unseen(fold: int) -> dict[str, pd.DataFrame]:
 
 # %% tags=["approximate"]
 folds = [unseen(fold) for fold in twins.fold.unique()]
-twins_tested = {name: by_set.reindex(twins.set.unique()) for name, by_set in tested.items()}
-twins_tested |= {name: pd.concat(fold[name] for fold in folds) for name in ("blend", "word2vec")}
+twins_tested = {
+    name: by_set.reindex(twins.set.unique()) for name, by_set in tested.items()
+}
+twins_tested |= {
+    name: pd.concat(fold[name] for fold in folds) for name in ("blend", "word2vec")
+}
 for_twins, twin_rival = compare(twins_tested, chapter.seed)
-show(for_twins, twin_rival, f"All {twins.set.nunique()} {LABELS[twins.kind.iloc[0]]} sets, cross-validated.")
+show(
+    for_twins,
+    twin_rival,
+    f"All {twins.set.nunique()} {LABELS[twins.kind.iloc[0]]} sets, cross-validated.",
+)
 
 # %% tags=["approximate"]
-for name, column in {"twin_rank": "median rank", "twin_mrr": "MRR", "twin_gain": "gain"}.items():
+for name, column in {
+    "twin_rank": "median rank",
+    "twin_mrr": "MRR",
+    "twin_gain": "gain",
+}.items():
     chapter.record(name, for_twins.at[ours, column])
 chapter.record("twin_baseline", for_twins.at[twin_rival, "MRR"])
 chapter.record("baseline_gain", for_twins.at["word2vec", "gain"])
-verdicts = for_twins.gain.map(lambda gain: gain.verdict("wins", "loses", "is too close to call"))
+verdicts = for_twins.gain.map(
+    lambda gain: gain.verdict("wins", "loses", "is too close to call")
+)
 say(
     "Against {rival}, the best baseline, the blend {blend} and word2vec {word2vec}.",
     rival=twin_rival,
@@ -642,9 +862,10 @@ say(
 )
 
 # %% [markdown]
-# Where twins are true substitutes, expect no cosine to find them reliably: a course's companions crowd in ahead
-# of them. Chapter 09 gives "can replace" a score of its own. It starts from a second blend, the space of
-# **roles**, which leaves out the view of shared students.
+# Where twins are true substitutes, expect no cosine to find them reliably: a course's
+# companions crowd in ahead of them. Chapter 09 gives "can replace" a score of its own.
+# It starts from a second blend, the space of **roles**, which leaves out the view of
+# shared students.
 
 # %% [markdown]
 # ## Keeping the vectors
@@ -653,14 +874,17 @@ say(
 chapter.resume()
 
 # %% [markdown]
-# We train once more on everyone, and save four spaces: the book's, the roles, and two that know nothing but
-# courses and terms, with which later chapters repeat the paper's experiments. No view draws on the seed, so the
-# same enrollments always give the same blend.
+# We train once more on everyone, and save four spaces: the book's, the roles, and two
+# that know nothing but courses and terms, with which later chapters repeat the paper's
+# experiments. No view draws on the seed, so the same enrollments always give the same
+# blend.
 
 # %%
 all_views = learn_views(enrollments)
 weights: Blend = {name: weight for name, weight in blends[chosen].items() if weight}
-plain = {name: weight for name, weight in weights.items() if name not in ATTRIBUTE_VIEWS}
+plain = {
+    name: weight for name, weight in weights.items() if name not in ATTRIBUTE_VIEWS
+}
 spaces = {
     "blend": blend(all_views, weights),
     "courses only": blend(all_views, plain),
@@ -671,81 +895,112 @@ final = spaces[ours]
 
 # %%
 kept = {name: spaces[name] for name in ("courses only", "roles", "word2vec")}
-kept |= {"space": final, "views": list(weights) if ours == "blend" else [], "informative": informative}
-kept |= {"recipe": asdict(winner.recipe), "sets": stated, "judging courses": list(judging)}
+kept |= {
+    "space": final,
+    "views": list(weights) if ours == "blend" else [],
+    "informative": informative,
+}
+kept |= {
+    "recipe": asdict(winner.recipe),
+    "sets": stated,
+    "judging courses": list(judging),
+}
 for name, value in kept.items():
     chapter.save(name, value)
 
 # %% [markdown]
-# The book's space is also exported for TensorBoard's projector (`vectors.tsv` with `metadata.tsv`) and for
-# gensim (`vectors.kv`).
+# The book's space is also exported for TensorBoard's projector (`vectors.tsv` with
+# `metadata.tsv`) and for gensim (`vectors.kv`).
 
 # %%
-metadata = courses.drop(columns=["description", "students"]).reset_index().replace(r"\s+", " ", regex=True)
+metadata = (
+    courses.drop(columns=["description", "students"])
+    .reset_index()
+    .replace(r"\s+", " ", regex=True)
+)
 chapter.write("metadata.tsv", csv_text(metadata, sep="\t"))
-chapter.write("vectors.tsv", pd.DataFrame(final.vectors).to_csv(sep="\t", header=False, index=False))
+chapter.write(
+    "vectors.tsv",
+    pd.DataFrame(final.vectors).to_csv(sep="\t", header=False, index=False),
+)
 chapter.write("vectors.kv", to_gensim(final))
 chapter.export("search", board.drop(columns="trial"))
 
 # %% [markdown]
-# Here is what it says about one course: the first named in the settings' examples, or else the one of median
-# size.
+# Here is what it says about one course: the first named in the settings' examples, or
+# else the one of median size.
 
 # %%
 by_size = courses.students.sort_values(kind="stable").index
-example = next((c for c in chapter.settings.examples.courses if c in by_size), by_size[len(by_size) // 2])
+example = next(
+    (c for c in chapter.settings.examples.courses if c in by_size),
+    by_size[len(by_size) // 2],
+)
 nearest = courses[["title"]].join(final.nearest(example, 5), how="right")
 table(nearest, f"The nearest courses to {example}, {courses.title[example]}.")
 
 # %% [markdown]
 # ## Summary
 #
-# - Skip-gram puts courses near each other when they keep the same company. Its loss depends on the data only
-#   through a table of counts, so it can be trained at a cost that does not grow with the number of students.
-# - Choose on validation and test once, or cross-validate where evidence is scarce. Put the strongest simple
-#   method beside every score.
+# - Skip-gram puts courses near each other when they keep the same company. Its loss
+#   depends on the data only through a table of counts, so it can be trained at a cost
+#   that does not grow with the number of students.
+# - Choose on validation and test once, or cross-validate where evidence is scarce. Put
+#   the strongest simple method beside every score.
 # - To test a claim, change one thing and keep the rest matched.
-# - A model is best at what its judge asked. "Belongs with" and "can replace" are two questions, so the book's
-#   space is a blend of views that several judges have accepted.
+# - A model is best at what its judge asked. "Belongs with" and "can replace" are two
+#   questions, so the book's space is a blend of views that several judges have
+#   accepted.
 #
 # ## Exercises
 #
-# **Exercise 1.** Train the paper's recipe, `PAPER`, with gensim under two seeds. What share of courses keep
-# their nearest neighbor? To be quick, use 10,000 enrollments of the 100 largest courses.
+# **Exercise 1.** Train the paper's recipe, `PAPER`, with gensim under two seeds. What
+# share of courses keep their nearest neighbor? To be quick, use 10,000 enrollments of
+# the 100 largest courses.
 
 # %% tags=["solution", "approximate"]
-few = enrollments[enrollments.course.isin(courses.students.nlargest(100).index)].head(10_000)
+few = enrollments[enrollments.course.isin(courses.students.nlargest(100).index)].head(
+    10_000
+)
 few = few.assign(course=lambda rows: rows.course.cat.remove_unused_categories())
 once, again = (train(few, PAPER, seed).neighbors(1)[0] for seed in (0, 1))
 print(f"{np.mean(once == again):.0%}")
 
 # %% [markdown]
-# **Exercise 2.** One student takes two courses in one term and a third in the next. With a window of 1, how
-# often is each pair adjacent, on average over the shuffles? Check your answer with `count_pairs`.
+# **Exercise 2.** One student takes two courses in one term and a third in the next.
+# With a window of 1, how often is each pair adjacent, on average over the shuffles?
+# Check your answer with `count_pairs`.
 
 # %% tags=["solution"]
-one = pd.DataFrame({"student": 0, "term": [0, 0, 1], "course": pd.Categorical(["A", "B", "C"])})
+one = pd.DataFrame(
+    {"student": 0, "term": [0, 0, 1], "course": pd.Categorical(["A", "B", "C"])}
+)
 adjacent = count_pairs(one, window=1, sample=0).toarray()
-table(pd.DataFrame(adjacent, one.course.cat.categories, one.course.cat.categories), digits=1)
+table(
+    pd.DataFrame(adjacent, one.course.cat.categories, one.course.cat.categories),
+    digits=1,
+)
 
 # %% [markdown] tags=["solution"]
-# A and B are always adjacent. Each is the later of the two half of the time, and only then is it next to C.
+# A and B are always adjacent. Each is the later of the two half of the time, and only
+# then is it next to C.
 
 # %% [markdown]
-# **Exercise 3.** Is the fast scorer right? Score the first validation set with this chapter's `set_score` and
-# with `score_sets`. When could they disagree?
+# **Exercise 3.** Is the fast scorer right? Score the first validation set with this
+# chapter's `set_score` and with `score_sets`. When could they disagree?
 
 # %% tags=["solution"]
 first = sets[sets.set == validation[0]]
 print(set_score(final, first.course.tolist()), score_sets(final, first)["rank"].item())
 
 # %% [markdown] tags=["solution"]
-# When cosines tie. `score_sets` counts ties against the model, so that a space which gives every course the
-# same vector gets the worst score and not the best.
+# When cosines tie. `score_sets` counts ties against the model, so that a space which
+# gives every course the same vector gets the worst score and not the best.
 
 # %% [markdown]
-# **Exercise 4.** How few numbers does a course need? Train the default recipe with sizes 2 and 8, and compare
-# their validation MRR with the board's. What does this say about maps, which have two dimensions?
+# **Exercise 4.** How few numbers does a course need? Train the default recipe with
+# sizes 2 and 8, and compare their validation MRR with the board's. What does this say
+# about maps, which have two dimensions?
 
 # %% tags=["solution"]
 for size in (2, 8):

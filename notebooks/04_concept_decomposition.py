@@ -11,14 +11,16 @@
 #
 # *How much of one subject is there in a course from another?*
 #
-# A catalog files each course under one subject. Students know better: some courses sit between two fields,
-# and so do some whole subjects. If we give each subject a vector, we can measure this.
+# A catalog files each course under one subject. Students know better: some courses sit
+# between two fields, and so do some whole subjects. If we give each subject a vector,
+# we can measure this.
 #
 # You will learn
 #
 # - how to make one vector for a group of courses,
 # - how to use two subjects as the axes of a chart,
-# - how to describe a subject as the sum of two others, and how to check whether to believe it.
+# - how to describe a subject as the sum of two others, and how to check whether to
+#   believe it.
 
 # %% tags=["parameters"]
 institution = "campus"
@@ -40,17 +42,22 @@ from courseatlas.publishing.show import GREY, PALETTE, say, table
 chapter = open_chapter(4, institution, out, effort)
 
 # %%
-chapter.requires(chapter.data.has_courses, "It needs the courses of chapter 01, from an enrollments table.")
+chapter.requires(
+    chapter.data.has_courses,
+    "It needs the courses of chapter 01, from an enrollments table.",
+)
 
 # %% [markdown]
 # ## Vocabulary
 #
-# The **centroid** of some courses is the mean of their vectors, each scaled to length 1 first so that every
-# course has an equal say. A **subject vector** is the centroid of a subject's courses.
+# The **centroid** of some courses is the mean of their vectors, each scaled to length 1
+# first so that every course has an equal say. A **subject vector** is the centroid of a
+# subject's courses.
 #
-# The **projection** of a course on a subject is the cosine between their vectors: 1 if they point the same
-# way, and 0 if they are at right angles. The **sum** of two subjects is the sum of their vectors, again
-# scaled first, and points halfway between them.
+# The **projection** of a course on a subject is the cosine between their vectors: 1 if
+# they point the same way, and 0 if they are at right angles. The **sum** of two
+# subjects is the sum of their vectors, again scaled first, and points halfway between
+# them.
 
 # %% [markdown]
 # ## Six courses by hand
@@ -58,15 +65,23 @@ chapter.requires(chapter.data.has_courses, "It needs the courses of chapter 01, 
 # Take three made-up subjects, with two courses each, in a space of two dimensions.
 
 # %%
-names = pd.Index(["Drawing", "Sculpture", "Typography", "Materials", "Optics", "Mechanics"])
+names = pd.Index(
+    ["Drawing", "Sculpture", "Typography", "Materials", "Optics", "Mechanics"]
+)
 filed = pd.Series(["Art", "Art", "Design", "Design", "Physics", "Physics"], names)
-tiny = Space(names, np.array([[24, -7], [24, 7], [20, 15], [15, 20], [7, 24], [-7, 24]]) / 25)
+tiny = Space(
+    names, np.array([[24, -7], [24, 7], [20, 15], [15, 20], [7, 24], [-7, 24]]) / 25
+)
 three = centroids(tiny, filed, fewest=2)
-table(pd.DataFrame(three.vectors, three.courses, ["first", "second"]), "Three subject vectors.")
+table(
+    pd.DataFrame(three.vectors, three.courses, ["first", "second"]),
+    "Three subject vectors.",
+)
 
 # %% [markdown]
-# Art points along the first dimension and Physics along the second, so here a course's projections on them
-# are just its coordinates. Sculpture, at $(0.96, 0.28)$, is the art course with the most physics in it.
+# Art points along the first dimension and Physics along the second, so here a course's
+# projections on them are just its coordinates. Sculpture, at $(0.96, 0.28)$, is the art
+# course with the most physics in it.
 
 
 # %%
@@ -79,17 +94,21 @@ def project(space: Space, subjects: Space, x: str, y: str) -> pd.DataFrame:
 table(project(tiny, three, "Art", "Physics"), "Projections on Art (x) and Physics (y).")
 
 # %% [markdown]
-# Art plus Physics is $(1, 1)$, exactly the direction of Design. The paper reads a result like this as a
-# recipe: "Art + Physics $\approx$ Design".
+# Art plus Physics is $(1, 1)$, exactly the direction of Design. The paper reads a
+# result like this as a recipe: "Art + Physics $\approx$ Design".
 
 # %%
-table(three.nearest(unit(three["Art"]) + unit(three["Physics"])), "Cosines with Art + Physics.")
+table(
+    three.nearest(unit(three["Art"]) + unit(three["Physics"])),
+    "Cosines with Art + Physics.",
+)
 
 # %% [markdown]
 # ## Subjects as axes
 #
-# Now the real space. A subject gets a vector if it has three courses or more. Our examples are the subjects
-# listed under `examples.subjects` in the settings, and after those the ones with the most courses.
+# Now the real space. A subject gets a vector if it has three courses or more. Our
+# examples are the subjects listed under `examples.subjects` in the settings, and after
+# those the ones with the most courses.
 
 # %%
 space, courses = chapter.load(2, "space"), chapter.load(1, "courses")
@@ -97,18 +116,32 @@ subjects = centroids(space, courses.subject)
 enough = len(subjects.courses) >= 3
 
 # %%
-chapter.needs(enough, "It needs three subjects of three courses each: give the catalog a subject column.")
+chapter.needs(
+    enough,
+    "It needs three subjects of three courses each: give the catalog a subject column.",
+)
 
 # %%
 first, second, third = examples(subjects.courses, chapter.settings.examples.subjects, 3)
-say("There are {n} subjects. We use {a}, {b} and {c}.", n=len(subjects.courses), a=first, b=second, c=third)
-if unknown := [name for name in chapter.settings.examples.subjects if name not in subjects.courses]:
-    say("The settings also list {names}, with fewer than three courses here.", names=", ".join(unknown))
+say(
+    "There are {n} subjects. We use {a}, {b} and {c}.",
+    n=len(subjects.courses),
+    a=first,
+    b=second,
+    c=third,
+)
+if unknown := [
+    name for name in chapter.settings.examples.subjects if name not in subjects.courses
+]:
+    say(
+        "The settings also list {names}, with fewer than three courses here.",
+        names=", ".join(unknown),
+    )
 
 # %% [markdown]
-# We start as the paper's Fig 4A does, with two subjects' courses projected on both. A course on the diagonal
-# leans equally toward each. The ones nearest to it, or across it, are the bridges between the two subjects,
-# so those are the ones we name.
+# We start as the paper's Fig 4A does, with two subjects' courses projected on both. A
+# course on the diagonal leans equally toward each. The ones nearest to it, or across
+# it, are the bridges between the two subjects, so those are the ones we name.
 
 
 # %%
@@ -117,8 +150,17 @@ def draw_axes(points: pd.DataFrame, groups: pd.Series, labels: pd.Series) -> Non
     _, ax = plt.subplots(figsize=(7.5, 6))
     size = 26 if len(points) < 200 else 8
     for name, color, marker in zip(groups.unique(), PALETTE, "os^", strict=False):
-        ax.scatter(*points[groups == name].to_numpy().T, s=size, color=color, marker=marker, lw=0, label=name)
-    ax.axline([points.to_numpy().mean()] * 2, slope=1, color=GREY, lw=0.8, ls="--", zorder=0)
+        ax.scatter(
+            *points[groups == name].to_numpy().T,
+            s=size,
+            color=color,
+            marker=marker,
+            lw=0,
+            label=name,
+        )
+    ax.axline(
+        [points.to_numpy().mean()] * 2, slope=1, color=GREY, lw=0.8, ls="--", zorder=0
+    )
     ax.set(xlabel=f"Cosine with {first}", ylabel=f"Cosine with {second}")
     ax.margins(0.12)
     if groups.nunique() > 1:
@@ -129,8 +171,13 @@ def draw_axes(points: pd.DataFrame, groups: pd.Series, labels: pd.Series) -> Non
 # %%
 projected = project(space, subjects, first, second)
 lean = projected.x - projected.y
-members = {name: courses.index[courses.subject == name] for name in (first, second, third)}
-bridges = [*lean[members[first]].nsmallest(4).index, *lean[members[second]].nlargest(4).index]
+members = {
+    name: courses.index[courses.subject == name] for name in (first, second, third)
+}
+bridges = [
+    *lean[members[first]].nsmallest(4).index,
+    *lean[members[second]].nlargest(4).index,
+]
 
 # %%
 both = members[first].append(members[second])
@@ -142,13 +189,18 @@ chapter.figure(
 )
 
 # %% [markdown]
-# Some separation is built in, because each course helped to make its own subject's axis. A third subject had
-# no part in either axis, so its position is a real finding. This is Fig 4B.
+# Some separation is built in, because each course helped to make its own subject's
+# axis. A third subject had no part in either axis, so its position is a real finding.
+# This is Fig 4B.
 
 # %%
 trio = both.append(members[third])
 extremes = lean[members[third]].sort_values().index
-draw_axes(projected.loc[trio], courses.subject[trio], courses.title[extremes[:3].union(extremes[-3:])])
+draw_axes(
+    projected.loc[trio],
+    courses.subject[trio],
+    courses.title[extremes[:3].union(extremes[-3:])],
+)
 chapter.figure(
     "three_subjects",
     "A third subject on the same axes, with the courses that lean most each way named.",
@@ -156,8 +208,9 @@ chapter.figure(
 )
 
 # %% [markdown]
-# Subject vectors live in the same space as courses, so we can project them too, as in Fig 4C. The two axes
-# are seldom at right angles, and neither subject need score 0 on the other.
+# Subject vectors live in the same space as courses, so we can project them too, as in
+# Fig 4C. The two axes are seldom at right angles, and neither subject need score 0 on
+# the other.
 
 # %%
 placed = project(subjects, subjects, first, second)
@@ -172,9 +225,10 @@ chapter.figure(
 # %% [markdown]
 # ## Adding subjects
 #
-# For every two subjects, `sums` finds the other subject nearest to their sum. Such a recipe can be hollow: if
-# the answer is the nearest neighbor of one ingredient anyway, the other added nothing. We call an answer
-# **new** when it is nearest to neither ingredient alone.
+# For every two subjects, `sums` finds the other subject nearest to their sum. Such a
+# recipe can be hollow: if the answer is the nearest neighbor of one ingredient anyway,
+# the other added nothing. We call an answer **new** when it is nearest to neither
+# ingredient alone.
 
 # %%
 chapter.needs(enough, "It needs three subjects of three courses each.")
@@ -190,7 +244,10 @@ def sums(subjects: Space) -> pd.DataFrame:
         length = np.sqrt(np.maximum(2 + 2 * cosines[i, j], 1e-12))
         to_sum = (others[i] + others[j]) / length[:, None]
         nearest = to_sum.argmax(axis=1)
-        alone = [np.where(np.isinf(to_sum), -np.inf, one).argmax(axis=1) for one in (others[i], others[j])]
+        alone = [
+            np.where(np.isinf(to_sum), -np.inf, one).argmax(axis=1)
+            for one in (others[i], others[j])
+        ]
         new = (nearest != alone[0]) & (nearest != alone[1])
         answers = {"nearest": names[nearest], "cosine": to_sum.max(axis=1), "new": new}
         parts.append(pd.DataFrame({"first": names[i], "second": names[j], **answers}))
@@ -209,34 +266,47 @@ say(
 # %% [markdown]
 # ## Should we believe the sums?
 #
-# Some subject is always nearest, and a willing reader can explain any answer. So a sum must beat a baseline
-# before we show it. If "A + B" is a good description of C, it should be nearer to C than C's nearest single
-# subject is. We call the difference in cosine the sum's **margin**.
+# Some subject is always nearest, and a willing reader can explain any answer. So a sum
+# must beat a baseline before we show it. If "A + B" is a good description of C, it
+# should be nearer to C than C's nearest single subject is. We call the difference in
+# cosine the sum's **margin**.
 
 # %%
-splittable = courses.subject[courses.groupby("subject").subject.transform("size") >= 6].loc[lambda s: s != ""]
+splittable = courses.subject[
+    courses.groupby("subject").subject.transform("size") >= 6
+].loc[lambda s: s != ""]
 chapter.needs(splittable.nunique() >= 5, "It needs five subjects of six courses.")
 
 
 # %%
 def best_sums(subjects: Space) -> pd.DataFrame:
     """For each subject that some sum lands on: the closest such sum, and the nearest subject alone."""
-    closest = sums(subjects).sort_values("cosine", ascending=False, kind="stable").drop_duplicates("nearest")
+    closest = (
+        sums(subjects)
+        .sort_values("cosine", ascending=False, kind="stable")
+        .drop_duplicates("nearest")
+    )
     alone = subjects.courses[subjects.neighbors(1)[0][:, 0]]
-    return closest.assign(alone=alone[subjects.rows(closest.nearest)]).set_index("nearest")
+    return closest.assign(alone=alone[subjects.rows(closest.nearest)]).set_index(
+        "nearest"
+    )
 
 
 def margins(described: pd.DataFrame, subjects: Space) -> pd.Series:
     """How much nearer each subject is to its sum than to its nearest subject alone."""
-    a, b, alone = (subjects.unit[subjects.rows(described[part])] for part in ("first", "second", "alone"))
+    a, b, alone = (
+        subjects.unit[subjects.rows(described[part])]
+        for part in ("first", "second", "alone")
+    )
     target = subjects.unit[subjects.rows(described.index)]
     return pd.Series((target * (unit(a + b) - alone)).sum(axis=1), described.index)
 
 
 # %% [markdown]
-# There are many more pairs than single subjects, so the best pair would win by luck alone. To be fair, we split
-# each subject's courses at random into two halves. One half picks the sums and the single subjects, and the other
-# measures the margins. One split is one throw of the dice, so we average five.
+# There are many more pairs than single subjects, so the best pair would win by luck
+# alone. To be fair, we split each subject's courses at random into two halves. One half
+# picks the sums and the single subjects, and the other measures the margins. One split
+# is one throw of the dice, so we average five.
 
 
 # %%
@@ -247,9 +317,13 @@ def fair_margins(space: Space, filed: pd.Series, seed: int) -> pd.Series:
     return margins(best_sums(picking), measuring)
 
 
-splits = pd.DataFrame({n: fair_margins(space, splittable, chapter.seed + n) for n in range(5)})
+splits = pd.DataFrame(
+    {n: fair_margins(space, splittable, chapter.seed + n) for n in range(5)}
+)
 margin = bootstrap(splits.mean(axis=1), seed=chapter.seed)
-trusted = chapter.load(2, "informative") and clear_gain(splits.mean(axis=1), chapter.seed)
+trusted = chapter.load(2, "informative") and clear_gain(
+    splits.mean(axis=1), chapter.seed
+)
 chapter.record("sum_gain", margin)
 
 # %%
@@ -257,25 +331,36 @@ say(
     "Over {n} subjects, the mean margin is {margin:+.3f}. {verdict}",
     n=len(splits),
     margin=margin,
-    verdict="Sums beat single subjects." if trusted else "That is no clear gain, so sums fail here.",
+    verdict="Sums beat single subjects."
+    if trusted
+    else "That is no clear gain, so sums fail here.",
 )
 
 # %% [markdown]
 # ## Subjects that are sums
 
 # %%
-chapter.needs(splittable.nunique() >= 5 and trusted, "Sums are shown only where they pass the test above.")
+chapter.needs(
+    splittable.nunique() >= 5 and trusted,
+    "Sums are shown only where they pass the test above.",
+)
 
 # %% [markdown]
-# Here is the counterpart of the paper's Table 3. A gain on average does not vouch for every sum, so we keep a
-# subject only if its margin was positive in every split that described it, and is positive with all its courses.
+# Here is the counterpart of the paper's Table 3. A gain on average does not vouch for
+# every sum, so we keep a subject only if its margin was positive in every split that
+# described it, and is positive with all its courses.
 
 # %%
 whole = centroids(space, splittable)
 described = best_sums(whole).assign(margin=lambda found: margins(found, whole))
-steady = described.index.isin(splits.index[splits.min(axis=1) > 0]) & (described.margin > 0)
+steady = described.index.isin(splits.index[splits.min(axis=1) > 0]) & (
+    described.margin > 0
+)
 best = described[steady].nlargest(10, "margin").rename_axis("subject").reset_index()
-table(best[["subject", "first", "second", "cosine", "alone", "margin"]], "Subjects, as sums of two others.")
+table(
+    best[["subject", "first", "second", "cosine", "alone", "margin"]],
+    "Subjects, as sums of two others.",
+)
 
 # %%
 for top in best.head(1).itertuples():
@@ -287,16 +372,19 @@ for top in best.head(1).itertuples():
     )
 
 # %% [markdown]
-# Read these as statements about students. Both halves come from one model of the same people, and two subjects
-# can be close because a degree requires both, with no idea in common.
+# Read these as statements about students. Both halves come from one model of the same
+# people, and two subjects can be close because a degree requires both, with no idea in
+# common.
 
 # %% [markdown]
 # ## Summary
 #
-# - A subject's vector is the centroid of its courses, and lives in the same space as they do.
-# - Projecting on two subjects gives a chart whose axes have names, and shows the courses that bridge them.
-# - The sum of two subjects always has a nearest third. Show it only if it beats the nearest single subject, on
-#   courses that did not pick it.
+# - A subject's vector is the centroid of its courses, and lives in the same space as
+#   they do.
+# - Projecting on two subjects gives a chart whose axes have names, and shows the
+#   courses that bridge them.
+# - The sum of two subjects always has a nearest third. Show it only if it beats the
+#   nearest single subject, on courses that did not pick it.
 
 # %% [markdown]
 # ## Exercises
@@ -305,32 +393,45 @@ for top in best.head(1).itertuples():
 chapter.resume()
 
 # %% [markdown]
-# **Exercise 1.** In the six-course space, what would you add to Art to get Design? Subtract, and find the
-# nearest subject.
+# **Exercise 1.** In the six-course space, what would you add to Art to get Design?
+# Subtract, and find the nearest subject.
 
 # %% tags=["solution"]
 table(three.nearest(unit(three["Design"]) - unit(three["Art"])))
 
 # %% [markdown]
-# **Exercise 2.** A centroid of unit vectors has length 1 only if they all point the same way, so its length
-# measures how well a subject holds together. List the tightest subjects. Why does this favor small ones?
+# **Exercise 2.** A centroid of unit vectors has length 1 only if they all point the
+# same way, so its length measures how well a subject holds together. List the tightest
+# subjects. Why does this favor small ones?
 
 # %% tags=["solution"]
-lengths = pd.Series(np.linalg.norm(subjects.vectors, axis=1), subjects.courses, name="length")
-table(lengths.nlargest(5).to_frame().join(courses.subject.value_counts().rename("courses")))
+lengths = pd.Series(
+    np.linalg.norm(subjects.vectors, axis=1), subjects.courses, name="length"
+)
+table(
+    lengths.nlargest(5)
+    .to_frame()
+    .join(courses.subject.value_counts().rename("courses"))
+)
 
 # %% [markdown] tags=["solution"]
 # Even $n$ unrelated unit vectors have a centroid of length about $1 / \sqrt{n}$.
 
 # %% [markdown]
-# **Exercise 3.** Which courses are least at home? List the five with the lowest projection on their own
-# subject, and the subject that each is nearest to.
+# **Exercise 3.** Which courses are least at home? List the five with the lowest
+# projection on their own subject, and the subject that each is nearest to.
 
 # %% tags=["solution"]
 homed = courses[courses.subject.isin(subjects.courses)][["title", "subject"]]
-homed["cosine"] = (space.unit[space.rows(homed.index)] * subjects.unit[subjects.rows(homed.subject)]).sum(1)
+homed["cosine"] = (
+    space.unit[space.rows(homed.index)] * subjects.unit[subjects.rows(homed.subject)]
+).sum(1)
 strays = homed.nsmallest(5, "cosine")
-table(strays.assign(nearest=[subjects.nearest(space[course], 1).index[0] for course in strays.index]))
+table(
+    strays.assign(
+        nearest=[subjects.nearest(space[course], 1).index[0] for course in strays.index]
+    )
+)
 
 # %%
 chapter.finish()

@@ -11,8 +11,9 @@
 #
 # *What does a curriculum look like, when it is drawn by the students who take it?*
 #
-# The vectors have too many dimensions to look at. In this chapter we flatten them onto a page. A map invites
-# stories, so for each thing we see in it we go back to the full space and measure whether it is there.
+# The vectors have too many dimensions to look at. In this chapter we flatten them onto
+# a page. A map invites stories, so for each thing we see in it we go back to the full
+# space and measure whether it is there.
 #
 # You will learn
 #
@@ -52,29 +53,38 @@ from courseatlas.publishing.show import PALETTE, say, table
 chapter = open_chapter(5, institution, out, effort)
 
 # %%
-chapter.requires(chapter.data.has_courses, "It needs the courses of chapter 01, from an enrollments table.")
+chapter.requires(
+    chapter.data.has_courses,
+    "It needs the courses of chapter 01, from an enrollments table.",
+)
 
 # %% [markdown]
 # ## Vocabulary
 #
-# A **map** gives each course a point on a plane. A course's **neighbors** are the ten courses nearest to it,
-# by cosine in the space or by distance on the map. The map's **fidelity** is the share of neighbors in the
-# space that are still neighbors on the map.
+# A **map** gives each course a point on a plane. A course's **neighbors** are the ten
+# courses nearest to it, by cosine in the space or by distance on the map. The map's
+# **fidelity** is the share of neighbors in the space that are still neighbors on the
+# map.
 #
-# An **island** is a patch of the map where one subject's courses lie together; a subject may have several.
-# An **attribute** is something that the registrar knows about a course, such as its subject or level.
+# An **island** is a patch of the map where one subject's courses lie together; a
+# subject may have several. An **attribute** is something that the registrar knows about
+# a course, such as its subject or level.
 
 # %% [markdown]
 # ## Four points by hand
 #
-# Losing a dimension loses neighbors. Here are four points in a plane, and a "map" of them on a line, made by
-# dropping the second coordinate.
+# Losing a dimension loses neighbors. Here are four points in a plane, and a "map" of
+# them on a line, made by dropping the second coordinate.
 
 
 # %%
 def closest(points: np.ndarray, k: int = 10) -> np.ndarray:
     """For each row, the rows of the k nearest others, by distance."""
-    return NearestNeighbors(n_neighbors=min(k, len(points) - 1)).fit(points).kneighbors()[1]
+    return (
+        NearestNeighbors(n_neighbors=min(k, len(points) - 1))
+        .fit(points)
+        .kneighbors()[1]
+    )
 
 
 def fidelity(true: np.ndarray, mapped: np.ndarray) -> np.ndarray:
@@ -87,18 +97,24 @@ plane = np.array([[0, 0], [2, 0], [3, 5], [7, 5]])
 fidelity(closest(plane, k=1), closest(plane[:, :1], k=1))
 
 # %% [markdown]
-# In the plane the first two points are each other's nearest, and so are the last two. On the line, 2 and 3
-# become false neighbors. The outer points keep theirs, so the fidelity is one half.
+# In the plane the first two points are each other's nearest, and so are the last two.
+# On the line, 2 and 3 become false neighbors. The outer points keep theirs, so the
+# fidelity is one half.
 
 # %% [markdown]
 # ## Drawing the map
 #
-# t-SNE does better than dropping coordinates. It moves points about on the plane, pulling neighbors together
-# and pushing all others apart, until they settle. Its *perplexity* is roughly the number of neighbors that
-# pull on each point. Like the paper, we use the Barnes-Hut approximation of the pushing.
+# t-SNE does better than dropping coordinates. It moves points about on the plane,
+# pulling neighbors together and pushing all others apart, until they settle. Its
+# *perplexity* is roughly the number of neighbors that pull on each point. Like the
+# paper, we use the Barnes-Hut approximation of the pushing.
 
 # %%
-space, word2vec, courses = chapter.load(2, "space"), chapter.load(2, "word2vec"), chapter.load(1, "courses")
+space, word2vec, courses = (
+    chapter.load(2, "space"),
+    chapter.load(2, "word2vec"),
+    chapter.load(1, "courses"),
+)
 subjects, near = centroids(space, courses.subject), space.neighbors()[0]
 flat = PCA(2, random_state=chapter.seed).fit_transform(space.unit)
 
@@ -115,12 +131,15 @@ points = pd.DataFrame(np.array(tsne.fit(space.unit)), courses.index, ["x", "y"])
 
 # %%
 chapter.save("map", points)
-chapter.export("map", points.round(3).join(courses[["title", "subject", "division"]]).reset_index())
+chapter.export(
+    "map", points.round(3).join(courses[["title", "subject", "division"]]).reset_index()
+)
 
 # %% [markdown]
-# The eye can tell only a handful of colors apart. We color by the first attribute, from division down to
-# subject, whose largest groups cover most courses. If there is none, we cut the space into regions by k-means
-# and name each after its best-attended course. The map itself has seen nothing of the catalog.
+# The eye can tell only a handful of colors apart. We color by the first attribute, from
+# division down to subject, whose largest groups cover most courses. If there is none,
+# we cut the space into regions by k-means and name each after its best-attended course.
+# The map itself has seen nothing of the catalog.
 
 
 # %%
@@ -130,29 +149,40 @@ def coloring() -> tuple[str, pd.Series]:
         sizes = courses[name][courses[name] != ""].value_counts()
         if len(sizes) > 1 and sizes.head(len(PALETTE)).sum() >= 0.7 * len(courses):
             return name, courses[name]
-    region = KMeans(min(8, 1 + len(courses) // 15), random_state=chapter.seed).fit_predict(space.unit)
-    return "region", "Around " + courses.students.groupby(region).transform("idxmax").map(courses.title)
+    region = KMeans(
+        min(8, 1 + len(courses) // 15), random_state=chapter.seed
+    ).fit_predict(space.unit)
+    return "region", "Around " + courses.students.groupby(region).transform(
+        "idxmax"
+    ).map(courses.title)
 
 
 # %% [markdown]
-# Labels go on islands, not at a subject's average position, which may be on someone else's land. We name a
-# subject only where it really has a patch: at courses with two or more neighbors of the same subject. Without
-# subjects, the best-attended courses of each color serve as landmarks.
+# Labels go on islands, not at a subject's average position, which may be on someone
+# else's land. We name a subject only where it really has a patch: at courses with two
+# or more neighbors of the same subject. Without subjects, the best-attended courses of
+# each color serve as landmarks.
 
 
 # %%
 def same(attribute: pd.Series, near: np.ndarray) -> pd.Series:
     """For each course with a known attribute, the share of its neighbors that have the same value."""
     codes = pd.factorize(attribute)[0]
-    return pd.Series((codes[near] == codes[:, None]).mean(axis=1), attribute.index)[attribute != ""]
+    return pd.Series((codes[near] == codes[:, None]).mean(axis=1), attribute.index)[
+        attribute != ""
+    ]
 
 
 # %%
 colored_by, color = coloring()
 near_on_map = closest(points.to_numpy())
 settled = same(courses.subject, near_on_map).loc[lambda share: share >= 0.2].index
-landmarks = courses.title[courses.students.groupby(color).nlargest(4).index.get_level_values(-1)]
-draw_map(points, color, courses.subject[settled] if len(subjects.courses) > 1 else landmarks)
+landmarks = courses.title[
+    courses.students.groupby(color).nlargest(4).index.get_level_values(-1)
+]
+draw_map(
+    points, color, courses.subject[settled] if len(subjects.courses) > 1 else landmarks
+)
 chapter.figure(
     "map",
     f"The {len(courses):,} courses of {chapter.settings.name}, placed by who takes them. Colors show the "
@@ -161,40 +191,52 @@ chapter.figure(
 )
 
 # %% [markdown]
-# This is the counterpart of the paper's Fig 5A. Read it by what lies next to what. Its directions mean
-# nothing, since another seed may turn or mirror it, and the size of an island or of a gap means little.
+# This is the counterpart of the paper's Fig 5A. Read it by what lies next to what. Its
+# directions mean nothing, since another seed may turn or mirror it, and the size of an
+# island or of a gap means little.
 
 # %% [markdown]
 # ## How faithful is it?
 #
-# We compare t-SNE with the best flat projection, PCA, and with the same map's points dealt out at random. The
-# intervals come from resampling courses.
+# We compare t-SNE with the best flat projection, PCA, and with the same map's points
+# dealt out at random. The intervals come from resampling courses.
 
 # %% tags=["approximate"]
 scrambled = np.random.default_rng(chapter.seed).permutation(points.to_numpy())
 layouts = {"t-SNE": near_on_map, "PCA": closest(flat), "shuffled": closest(scrambled)}
-kept = {name: bootstrap(fidelity(near, mapped), seed=chapter.seed) for name, mapped in layouts.items()}
+kept = {
+    name: bootstrap(fidelity(near, mapped), seed=chapter.seed)
+    for name, mapped in layouts.items()
+}
 chapter.record("map_fidelity", kept["t-SNE"])
-table(pd.Series(kept, name="fidelity"), "Share of a course's neighbors that each map keeps.")
+table(
+    pd.Series(kept, name="fidelity"),
+    "Share of a course's neighbors that each map keeps.",
+)
 
 # %% [markdown]
-# Whatever is missing from that share are neighbors that the map has torn apart. So we use the map to look,
-# and the full space to measure.
+# Whatever is missing from that share are neighbors that the map has torn apart. So we
+# use the map to look, and the full space to measure.
 
 # %% [markdown]
 # ## Close-ups
 #
-# The paper's Figs 5B and 5C zoom in on single departments. We take the departments of the first two example
-# subjects from chapter 04, and show the part of the map around each one's core.
+# The paper's Figs 5B and 5C zoom in on single departments. We take the departments of
+# the first two example subjects from chapter 04, and show the part of the map around
+# each one's core.
 
 # %%
-chapter.needs(len(subjects.courses) >= 2, "It needs two subjects of three courses each.")
+chapter.needs(
+    len(subjects.courses) >= 2, "It needs two subjects of three courses each."
+)
 
 
 # %%
 def around(center: str, n: int) -> pd.DataFrame:
     """The n points of the map that are nearest to a course."""
-    return points.loc[((points - points.loc[center]) ** 2).sum(axis=1).nsmallest(n).index]
+    return points.loc[
+        ((points - points.loc[center]) ** 2).sum(axis=1).nsmallest(n).index
+    ]
 
 
 def draw_department(subject: str, figure: str) -> None:
@@ -205,9 +247,16 @@ def draw_department(subject: str, figure: str) -> None:
     distance = np.hypot(*(view - view.iloc[0]).to_numpy().T)
     inside = view[view.index.isin(members) & (distance <= 1.6 * np.median(distance))]
     view = view[((view >= inside.min()) & (view <= inside.max())).all(axis=1)]
-    draw_map(view, labels=courses.title, highlight=members, ax=plt.subplots(figsize=(8.5, 5.5))[1])
+    draw_map(
+        view,
+        labels=courses.title,
+        highlight=members,
+        ax=plt.subplots(figsize=(8.5, 5.5))[1],
+    )
     caption = f"The densest part of {department}, a department of {len(members)} courses. Others are grey."
-    chapter.figure(figure, caption, f"A close-up with the titles of courses of {department}.")
+    chapter.figure(
+        figure, caption, f"A close-up with the titles of courses of {department}."
+    )
 
 
 # %%
@@ -218,13 +267,16 @@ draw_department(chosen[0], "first_department")
 draw_department(chosen[1], "second_department")
 
 # %% [markdown]
-# Figs 6 and 7 of the paper show clusters that cross departments. A rule can find them: look for a course
-# whose neighbors come from several subjects, and are tightly knit all the same. We multiply the share of
-# neighbors from other subjects by their mean cosine, and draw the two best places that do not overlap.
+# Figs 6 and 7 of the paper show clusters that cross departments. A rule can find them:
+# look for a course whose neighbors come from several subjects, and are tightly knit all
+# the same. We multiply the share of neighbors from other subjects by their mean cosine,
+# and draw the two best places that do not overlap.
 
 # %%
 mixing = 1 - same(courses.subject, near)
-tightness = pd.Series(np.einsum("cd,cnd->c", space.unit, space.unit[near]) / near.shape[1], courses.index)
+tightness = pd.Series(
+    np.einsum("cd,cnd->c", space.unit, space.unit[near]) / near.shape[1], courses.index
+)
 crossing = (mixing * tightness).dropna().sort_values(ascending=False, kind="stable")
 
 
@@ -232,24 +284,38 @@ crossing = (mixing * tightness).dropna().sort_values(ascending=False, kind="stab
 def draw_crossing(center: str, figure: str) -> None:
     """Draw the surroundings of a course, colored by subject."""
     view = around(center, 16)
-    draw_map(view, courses.subject[view.index], courses.title, ax=plt.subplots(figsize=(8.5, 5.5))[1])
+    draw_map(
+        view,
+        courses.subject[view.index],
+        courses.title,
+        ax=plt.subplots(figsize=(8.5, 5.5))[1],
+    )
     where = f"around “{courses.title[center]}”"
-    chapter.figure(figure, f"The subjects {where}.", f"A close-up with the titles of the courses {where}.")
+    chapter.figure(
+        figure,
+        f"The subjects {where}.",
+        f"A close-up with the titles of the courses {where}.",
+    )
 
 
 # %%
 draw_crossing(crossing.index[0], "first_crossing")
 
 # %%
-elsewhere = crossing[1:].drop(space.nearest(crossing.index[0], 60).index, errors="ignore")
-draw_crossing(elsewhere.index[0] if len(elsewhere) else crossing.index[-1], "second_crossing")
+elsewhere = crossing[1:].drop(
+    space.nearest(crossing.index[0], 60).index, errors="ignore"
+)
+draw_crossing(
+    elsewhere.index[0] if len(elsewhere) else crossing.index[-1], "second_crossing"
+)
 
 # %% [markdown]
 # ## Lower-division courses
 #
-# At Berkeley the lower-division courses formed a loose cloud apart from their subjects, as one would expect
-# of courses that students of every major take. We take the levels named "lower" or "introductory". If levels
-# are numbers, we count up from the smallest until we have a tenth of the courses.
+# At Berkeley the lower-division courses formed a loose cloud apart from their subjects,
+# as one would expect of courses that students of every major take. We take the levels
+# named "lower" or "introductory". If levels are numbers, we count up from the smallest
+# until we have a tenth of the courses.
 
 # %%
 chapter.resume()
@@ -262,8 +328,18 @@ def lower_levels(levels: pd.Series) -> list[str]:
     Empty if neither names nor numbers tell, or if no other level would be left.
     """
     shares = levels[levels != ""].value_counts(normalize=True).sort_index()
-    lower = shares.index[shares.index.str.contains(r"lower|intro|first|fresh|foundation|^ld$", case=False)]
-    numbers = shares.index.to_series().str.extract(r"(\d+)")[0].dropna().astype(float).sort_values()
+    lower = shares.index[
+        shares.index.str.contains(
+            r"lower|intro|first|fresh|foundation|^ld$", case=False
+        )
+    ]
+    numbers = (
+        shares.index.to_series()
+        .str.extract(r"(\d+)")[0]
+        .dropna()
+        .astype(float)
+        .sort_values()
+    )
     if lower.empty and len(numbers) > 1:
         lower = numbers.index[shares[numbers.index].cumsum().shift(fill_value=0) < 0.1]
     return list(lower) if len(lower) < len(shares) else []
@@ -278,7 +354,11 @@ chapter.needs(
 )
 
 # %%
-draw_map(points, highlight=courses.index[courses.level.isin(lowest)], ax=plt.subplots(figsize=(7, 6))[1])
+draw_map(
+    points,
+    highlight=courses.index[courses.level.isin(lowest)],
+    ax=plt.subplots(figsize=(7, 6))[1],
+)
 chapter.figure(
     "lower_division",
     f"The same map, with the lower-division courses (level: {', '.join(lowest)}) in color.",
@@ -286,24 +366,36 @@ chapter.figure(
 )
 
 # %% [markdown]
-# If the effect is real, these courses should have more neighbors from other subjects than the rest do. We
-# call that share a course's **mixing**, and measure it in the full space.
+# If the effect is real, these courses should have more neighbors from other subjects
+# than the rest do. We call that share a course's **mixing**, and measure it in the full
+# space.
 
 # %%
 levelled = courses[["level"]].assign(mixing=mixing).dropna().query("level != ''")
-by_level = levelled.groupby("level").mixing.agg(courses="size", mixing=lambda m: f"{bootstrap(m):.2f}")
-table(by_level, "Share of a course's neighbors that are from another subject, by level.")
+by_level = levelled.groupby("level").mixing.agg(
+    courses="size", mixing=lambda m: f"{bootstrap(m):.2f}"
+)
+table(
+    by_level, "Share of a course's neighbors that are from another subject, by level."
+)
 
 
 # %%
 def excess(rows: np.ndarray) -> float:
     """Mean mixing (first column) of the lower-division courses (second column), minus that of the rest."""
     lower = rows[:, 1] == 1
-    return rows[lower, 0].mean() - rows[~lower, 0].mean() if 0 < lower.sum() < len(rows) else np.nan
+    return (
+        rows[lower, 0].mean() - rows[~lower, 0].mean()
+        if 0 < lower.sum() < len(rows)
+        else np.nan
+    )
 
 
 # %%
-is_lower, word2vec_mixing = levelled.level.isin(lowest), 1 - same(courses.subject, word2vec.neighbors()[0])
+is_lower, word2vec_mixing = (
+    levelled.level.isin(lowest),
+    1 - same(courses.subject, word2vec.neighbors()[0]),
+)
 effect, word2vec_effect = (
     bootstrap(np.column_stack([shares[levelled.index], is_lower]), excess, chapter.seed)
     for shares in (mixing, word2vec_mixing)
@@ -318,12 +410,15 @@ say(
 # %% [markdown]
 # ## Paths and halves
 #
-# The authors noticed that subjects follow one another along paths, such as one from Chemistry to
-# Architecture. To find a path without picking it by eye, we link the subject vectors by the shortest links
-# that connect them all (a minimum spanning tree) and walk between the two subjects farthest apart in it.
+# The authors noticed that subjects follow one another along paths, such as one from
+# Chemistry to Architecture. To find a path without picking it by eye, we link the
+# subject vectors by the shortest links that connect them all (a minimum spanning tree)
+# and walk between the two subjects farthest apart in it.
 
 # %%
-chapter.needs(len(subjects.courses) >= 4, "It needs four subjects of three courses each.")
+chapter.needs(
+    len(subjects.courses) >= 4, "It needs four subjects of three courses each."
+)
 
 # %%
 cosines = subjects.unit @ subjects.unit.T
@@ -336,12 +431,15 @@ while path[-1] != end:
     path.append(previous[end, path[-1]])
 
 # %% [markdown]
-# Does the map show this path? We count two subjects as adjacent when a course of one has a neighbor from the
-# other on the map, and compare the steps of the path with all pairs of subjects.
+# Does the map show this path? We count two subjects as adjacent when a course of one
+# has a neighbor from the other on the map, and compare the steps of the path with all
+# pairs of subjects.
 
 # %% tags=["approximate"]
 codes = subjects.courses.get_indexer(courses.subject)
-touching = np.zeros((len(cosines) + 1,) * 2, dtype=bool)  # the last row collects courses of other subjects
+touching = np.zeros(
+    (len(cosines) + 1,) * 2, dtype=bool
+)  # the last row collects courses of other subjects
 touching[codes[:, None], codes[near_on_map]] = True
 touching = (touching | touching.T)[:-1, :-1]
 say(
@@ -353,43 +451,57 @@ say(
 )
 
 # %% [markdown]
-# They also saw a STEM half and a liberal-arts half. We let k-means cut the subject vectors in two, knowing
-# nothing of either, and see where the colors of our map fall. Clean halves would put each row wholly on one
-# side, while an arbitrary cut would split every row alike.
+# They also saw a STEM half and a liberal-arts half. We let k-means cut the subject
+# vectors in two, knowing nothing of either, and see where the colors of our map fall.
+# Clean halves would put each row wholly on one side, while an arbitrary cut would split
+# every row alike.
 
 # %%
 side = KMeans(2, n_init=10, random_state=chapter.seed).fit_predict(subjects.unit)
-half = courses.subject.map(pd.Series(np.where(side == side[0], "one half", "the other"), subjects.courses))
-main = color[color.isin(color[color != ""].value_counts().index[: len(PALETTE)])].rename(colored_by)
+half = courses.subject.map(
+    pd.Series(np.where(side == side[0], "one half", "the other"), subjects.courses)
+)
+main = color[
+    color.isin(color[color != ""].value_counts().index[: len(PALETTE)])
+].rename(colored_by)
 table(
-    pd.crosstab(main, half, normalize="index"), f"How the courses of each {colored_by} fall into two halves."
+    pd.crosstab(main, half, normalize="index"),
+    f"How the courses of each {colored_by} fall into two halves.",
 )
 
 # %% [markdown]
 # ## Attributes from vectors
 #
-# The paper's Table 4 turns "the colors look sorted" into a number. A multinomial logistic regression learns
-# an attribute from the vectors of some courses, and predicts it for courses held out. Beside it the paper puts
-# the **majority class**: always answer with the most common value of all.
+# The paper's Table 4 turns "the colors look sorted" into a number. A multinomial
+# logistic regression learns an attribute from the vectors of some courses, and predicts
+# it for courses held out. Beside it the paper puts the **majority class**: always
+# answer with the most common value of all.
 
 # %%
 chapter.resume()
 
 # %%
 attributes = courses[["subject", "department", "division", "college", "level", "major"]]
-attributes = attributes.loc[:, ~attributes.apply(lambda column: pd.factorize(column)[0]).T.duplicated()]
+attributes = attributes.loc[
+    :, ~attributes.apply(lambda column: pd.factorize(column)[0]).T.duplicated()
+]
 family = pd.Series(families(courses, chapter.load(2, "sets")), courses.index)
-usable = [name for name, values in attributes.items() if values[values != ""].nunique() > 1]
+usable = [
+    name for name, values in attributes.items() if values[values != ""].nunique() > 1
+]
 usable = [name for name in usable if family[attributes[name] != ""].nunique() >= 10]
 
 # %%
-chapter.needs(usable, "It needs an attribute with two or more values, known for ten courses.")
+chapter.needs(
+    usable, "It needs an attribute with two or more values, known for ten courses."
+)
 
 # %% [markdown]
-# Cross-listed and equivalent courses are **twins**, with nearly the same vector. With one twin in training
-# and the other held out, we would be testing memory. So a family of twins always goes into one fold. An
-# attribute that merely repeats another is left out, lest it count twice. And the judging courses of chapter 02
-# helped to choose the space, so they may train the regression but are never scored.
+# Cross-listed and equivalent courses are **twins**, with nearly the same vector. With
+# one twin in training and the other held out, we would be testing memory. So a family
+# of twins always goes into one fold. An attribute that merely repeats another is left
+# out, lest it count twice. And the judging courses of chapter 02 helped to choose the
+# space, so they may train the regression but are never scored.
 
 # %%
 tested = courses.index.difference(chapter.load(2, "judging courses"), sort=False)
@@ -399,41 +511,57 @@ tested = courses.index.difference(chapter.load(2, "judging courses"), sort=False
 def correct(space: Space, attribute: str) -> pd.Series:
     """For each tested course with the attribute, whether a model trained on the other folds gets it right."""
     known = (courses[attribute] != "").to_numpy()
-    inputs, truth = space.unit[known], pd.factorize(courses[attribute][known], sort=True)[0]
-    folds = GroupKFold(chapter.by_effort(quick=3, standard=5), shuffle=True, random_state=chapter.seed)
+    inputs, truth = (
+        space.unit[known],
+        pd.factorize(courses[attribute][known], sort=True)[0],
+    )
+    folds = GroupKFold(
+        chapter.by_effort(quick=3, standard=5), shuffle=True, random_state=chapter.seed
+    )
     guess = np.empty_like(truth)
     for train, test in folds.split(inputs, groups=family[known]):
         model = LogisticRegression(C=30, tol=1e-3, max_iter=500)
         varied = len(set(truth[train])) > 1
         guess[test] = (
-            model.fit(inputs[train], truth[train]).predict(inputs[test]) if varied else truth[train[0]]
+            model.fit(inputs[train], truth[train]).predict(inputs[test])
+            if varied
+            else truth[train[0]]
         )
     return pd.Series(guess == truth, courses.index[known], dtype=float).filter(tested)
 
 
 # %% [markdown]
-# Unit vectors have small coordinates, so the regression gets a weak penalty, the same at every institution.
-# Rare values stay in, although a value never seen in training cannot be predicted.
+# Unit vectors have small coordinates, so the regression gets a weak penalty, the same
+# at every institution. Rare values stay in, although a value never seen in training
+# cannot be predicted.
 #
-# This table repeats the paper's experiment, so it uses word2vec, which has seen nothing but courses. The book's
-# space may have learned from majors, and it would be no feat to predict what went in.
+# This table repeats the paper's experiment, so it uses word2vec, which has seen nothing
+# but courses. The book's space may have learned from majors, and it would be no feat to
+# predict what went in.
 
 # %%
 warnings.filterwarnings("ignore", message="The number of unique classes")
 values = attributes[usable].where(attributes != "")
 right = {
     "word2vec": pd.DataFrame({name: correct(word2vec, name) for name in usable}),
-    "majority class": (values == values.mode().iloc[0]).astype(float).where(values.notna()).loc[tested],
+    "majority class": (values == values.mode().iloc[0])
+    .astype(float)
+    .where(values.notna())
+    .loc[tested],
 }
 
 # %% [markdown]
-# The intervals resample whole families. The last row gives each attribute an equal weight.
+# The intervals resample whole families. The last row gives each attribute an equal
+# weight.
 
 # %% tags=["approximate"]
 rows = {name: [name] for name in usable} | {"mean": usable}
 scores = pd.DataFrame(
     {
-        m: {row: over_groups(hits[names], family, chapter.seed) for row, names in rows.items()}
+        m: {
+            row: over_groups(hits[names], family, chapter.seed)
+            for row, names in rows.items()
+        }
         for m, hits in right.items()
     }
 )
@@ -441,15 +569,17 @@ chapter.record("attribute_accuracy", scores.word2vec["mean"])
 table(scores.map("{:.0%}".format), "Accuracy on held-out courses, with 95% intervals.")
 
 # %% [markdown]
-# At Berkeley the subject was right for 84% of courses against 3% for the majority class, and the mean was 88%
-# against 31%. But the majority class is only a floor, and almost anything clears it.
+# At Berkeley the subject was right for 84% of courses against 3% for the majority
+# class, and the mean was 88% against 31%. But the majority class is only a floor, and
+# almost anything clears it.
 
 # %% [markdown]
 # ## Is it the model, or the enrollments?
 #
-# Perhaps any summary of who takes what would sort courses by subject. So we give the same regression, in the
-# same folds, the simple spaces of chapter 02. Co-enrollment has a dimension for every course, which makes the
-# regression slow: past 1,000 courses it needs `thorough` effort.
+# Perhaps any summary of who takes what would sort courses by subject. So we give the
+# same regression, in the same folds, the simple spaces of chapter 02. Co-enrollment has
+# a dimension for every course, which makes the regression slow: past 1,000 courses it
+# needs `thorough` effort.
 
 # %%
 chapter.needs("subject" in usable, "It needs two or more subjects.")
@@ -468,16 +598,26 @@ if set(chapter.load(2, "views")) & set(ATTRIBUTE_VIEWS):
         "the same, from courses only": chapter.load(2, "courses only"),
     } | spaces
 widest = chapter.by_effort(quick=1_000, standard=1_000, thorough=5_000)
-fitted = [name for name, other in spaces.items() if other.vectors.shape[1] <= widest and name != "shuffled"]
-named = pd.DataFrame({name: correct(spaces[name], "subject") for name in fitted if name != "word2vec"})
+fitted = [
+    name
+    for name, other in spaces.items()
+    if other.vectors.shape[1] <= widest and name != "shuffled"
+]
+named = pd.DataFrame(
+    {name: correct(spaces[name], "subject") for name in fitted if name != "word2vec"}
+)
 named["word2vec"] = right["word2vec"].subject
 rival = named.filter(list(simple)).mean().idxmax()
 
 # %% [markdown]
-# The last column needs no regression: it is the share of a course's neighbors that are from its own subject.
+# The last column needs no regression: it is the share of a course's neighbors that are
+# from its own subject.
 
 # %% tags=["approximate"]
-shares = {name: same(courses.subject, other.neighbors()[0]).filter(tested) for name, other in spaces.items()}
+shares = {
+    name: same(courses.subject, other.neighbors()[0]).filter(tested)
+    for name, other in spaces.items()
+}
 columns = {
     "subject named": named,
     f"gain over {rival}": named.sub(named[rival], axis=0),
@@ -485,12 +625,18 @@ columns = {
 }
 compared = pd.DataFrame(
     {
-        column: {name: over_groups(each, family, chapter.seed) for name, each in by_method.items()}
+        column: {
+            name: over_groups(each, family, chapter.seed)
+            for name, each in by_method.items()
+        }
         for column, by_method in columns.items()
     },
     index=list(spaces),
 )
-table(compared, f"The subjects of {len(named):,} tested courses, with 95% intervals over families.")
+table(
+    compared,
+    f"The subjects of {len(named):,} tested courses, with 95% intervals over families.",
+)
 
 # %%
 accuracy, gains = compared["subject named"], compared[f"gain over {rival}"]
@@ -516,18 +662,24 @@ chapter.finding(
     ours=accuracy["the book's space"].value,
     plain=accuracy[rival].value,
     rival=rival,
-    verdict=gains["the book's space"].verdict("a clear gain", "a clear loss", "no clear difference"),
+    verdict=gains["the book's space"].verdict(
+        "a clear gain", "a clear loss", "no clear difference"
+    ),
 )
 
 # %% [markdown]
 # ## Summary
 #
-# - t-SNE keeps as many neighbors together as it can. Fidelity says how many; directions and gaps say little.
-# - What the map suggests, such as a cloud of lower-division courses, can be measured in the full space.
-# - To see what the vectors know, predict attributes of held-out courses, with twins kept in one fold. The
-#   majority class is a floor; the real rivals are simple counts of who takes what.
-# - The map shows how students move, which reflects requirements, timetables and prejudices as well as
-#   content. A course far from its department is not thereby misplaced.
+# - t-SNE keeps as many neighbors together as it can. Fidelity says how many; directions
+#   and gaps say little.
+# - What the map suggests, such as a cloud of lower-division courses, can be measured in
+#   the full space.
+# - To see what the vectors know, predict attributes of held-out courses, with twins
+#   kept in one fold. The majority class is a floor; the real rivals are simple counts
+#   of who takes what.
+# - The map shows how students move, which reflects requirements, timetables and
+#   prejudices as well as content. A course far from its department is not thereby
+#   misplaced.
 
 # %% [markdown]
 # ## Exercises
@@ -536,34 +688,38 @@ chapter.finding(
 chapter.resume()
 
 # %% [markdown]
-# **Exercise 1.** Map the four points by dropping the *first* coordinate instead. Predict the fidelity, then
-# check it. What has this map lost?
+# **Exercise 1.** Map the four points by dropping the *first* coordinate instead.
+# Predict the fidelity, then check it. What has this map lost?
 
 # %% tags=["solution"]
 fidelity(closest(plane, k=1), closest(plane[:, 1:], k=1))
 
 # %% [markdown] tags=["solution"]
-# Every point keeps its nearest neighbor, yet each pair has collapsed into one spot. Perfect fidelity says
-# nothing about distances.
+# Every point keeps its nearest neighbor, yet each pair has collapsed into one spot.
+# Perfect fidelity says nothing about distances.
 
 # %% [markdown]
-# **Exercise 2.** How does the fidelity of our map change when "neighbors" means the nearest 1, 5 or 30?
+# **Exercise 2.** How does the fidelity of our map change when "neighbors" means the
+# nearest 1, 5 or 30?
 
 # %% tags=["solution", "approximate"]
-by_k = {k: fidelity(space.neighbors(k)[0], closest(points.to_numpy(), k)).mean() for k in (1, 5, 30)}
+by_k = {
+    k: fidelity(space.neighbors(k)[0], closest(points.to_numpy(), k)).mean()
+    for k in (1, 5, 30)
+}
 table(pd.Series(by_k, name="fidelity").rename_axis("neighbors"))
 
 # %% [markdown]
-# **Exercise 3.** Find the five courses that the map serves worst. What would you tell a dean who drew a
-# conclusion from where one of them lies?
+# **Exercise 3.** Find the five courses that the map serves worst. What would you tell a
+# dean who drew a conclusion from where one of them lies?
 
 # %% tags=["solution", "nbval-ignore-output"]
 served = courses[["title", "subject"]].assign(fidelity=fidelity(near, near_on_map))
 table(served.nsmallest(5, "fidelity"))
 
 # %% [markdown] tags=["solution"]
-# A course tied to several parts of the curriculum can be drawn in only one place. Ask for its nearest
-# courses in the full space, which the explorer lists.
+# A course tied to several parts of the curriculum can be drawn in only one place. Ask
+# for its nearest courses in the full space, which the explorer lists.
 
 # %%
 chapter.finish()

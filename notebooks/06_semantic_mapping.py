@@ -11,9 +11,9 @@
 #
 # *Can we say what a course is about, knowing only who takes it?*
 #
-# So far the vectors have never met a word. If we learn to translate them into the words of the catalog, we
-# can describe any point of the space: a course with no description, a whole subject, or even the difference
-# between two courses.
+# So far the vectors have never met a word. If we learn to translate them into the words
+# of the catalog, we can describe any point of the space: a course with no description,
+# a whole subject, or even the difference between two courses.
 #
 # You will learn
 #
@@ -52,7 +52,8 @@ chapter = open_chapter(6, institution, out, effort)
 # %%
 chapter.requires(
     chapter.data.has_courses
-    and chapter.load(1, "courses").description.replace("", None).nunique() >= DESCRIPTIONS,
+    and chapter.load(1, "courses").description.replace("", None).nunique()
+    >= DESCRIPTIONS,
     f"It needs enrollments, and a catalog that describes at least {DESCRIPTIONS} courses.",
 )
 
@@ -62,19 +63,22 @@ space, courses = chapter.load(2, "space"), chapter.load(1, "courses")
 # %% [markdown]
 # ## Vocabulary
 #
-# A **stop word**, such as "the", says nothing about content. A **stem** is what is left of a word without its
-# ending, so that "cell" and "cells" count as one. A **phrase** is a run of words that occur together far more
-# often than chance, and from then on counts as one word.
+# A **stop word**, such as "the", says nothing about content. A **stem** is what is left
+# of a word without its ending, so that "cell" and "cells" count as one. A **phrase** is
+# a run of words that occur together far more often than chance, and from then on counts
+# as one word.
 #
-# A course's **bag** is the set of words in its title and description. A word's **frequency** is the number of
-# bags that hold it. The **bias** says how much more a rare word weighs than a common one:
+# A course's **bag** is the set of words in its title and description. A word's
+# **frequency** is the number of bags that hold it. The **bias** says how much more a
+# rare word weighs than a common one:
 #
 # $$\text{weight} = \text{frequency}^{-\text{bias}}$$
 
 # %% [markdown]
 # ## Four courses by hand
 #
-# Here are four very short descriptions. The stop words go, and each stem is shown in its most common form.
+# Here are four very short descriptions. The stop words go, and each stem is shown in
+# its most common form.
 
 # %%
 texts = [
@@ -84,75 +88,107 @@ texts = [
     "Poem and novel: a survey",
 ]
 tiny = make_bags(texts, "english", fewest=1)
-table(pd.DataFrame(tiny.used.toarray(), texts, tiny.words), "Four bags of words.", digits=0)
+table(
+    pd.DataFrame(tiny.used.toarray(), texts, tiny.words),
+    "Four bags of words.",
+    digits=0,
+)
 
 # %% [markdown]
-# At bias 1, "survey" weighs $1/4$, "cells" $1/2$ and "genes" 1. The weighted bags are the model's
-# **targets**.
+# At bias 1, "survey" weighs $1/4$, "cells" $1/2$ and "genes" 1. The weighted bags are
+# the model's **targets**.
 
 # %%
-table(pd.DataFrame(targets(tiny.used, bias=1).toarray(), texts, tiny.words), "The targets at bias 1.")
+table(
+    pd.DataFrame(targets(tiny.used, bias=1).toarray(), texts, tiny.words),
+    "The targets at bias 1.",
+)
 
 # %% [markdown]
-# The model is a multinomial logistic regression. It gives each word a linear score, $v \cdot w + b$ for a
-# vector $v$, and turns the scores into shares by the softmax function. Each **epoch**, or pass over the
-# courses, moves those shares toward the targets.
+# The model is a multinomial logistic regression. It gives each word a linear score,
+# $v \cdot w + b$ for a vector $v$, and turns the scores into shares by the softmax
+# function. Each **epoch**, or pass over the courses, moves those shares toward the
+# targets.
 #
-# Give the two biology courses the vector $(1, 0)$ and the other two $(0, 1)$. The best that the model can do
-# for $(1, 0)$ is to add up the first two rows and scale them to sum to 1. At bias 1 that is near 0.4 each for
-# "cells" and "genes", and 0.2 for "survey". At bias 0, "survey" and "genes" change places.
+# Give the two biology courses the vector $(1, 0)$ and the other two $(0, 1)$. The best
+# that the model can do for $(1, 0)$ is to add up the first two rows and scale them to
+# sum to 1. At bias 1 that is near 0.4 each for "cells" and "genes", and 0.2 for
+# "survey". At bias 0, "survey" and "genes" change places.
 
 # %%
 toy = np.array([[1, 0] if "cell" in text else [0, 1] for text in texts])
 learned = {
-    f"bias {bias}": fit(toy, tiny.used, bias, 200).probabilities(np.array([1, 0]))[0] for bias in (0, 1)
+    f"bias {bias}": fit(toy, tiny.used, bias, 200).probabilities(np.array([1, 0]))[0]
+    for bias in (0, 1)
 }
 table(pd.DataFrame(learned, tiny.words).T, "The words inferred for the vector (1, 0).")
 
 # %% [markdown]
 # ## Preparing the catalog
 #
-# The setting `language` picks the stop words and the Snowball stemmer. Phrases are found in two rounds, each
-# of which joins neighbors that belong together. In a script without spaces we start from single characters,
-# and the same rounds find the words. We drop course codes, which come from prerequisites, and keep up to
-# 3,000 words that at least two different texts use.
+# The setting `language` picks the stop words and the Snowball stemmer. Phrases are
+# found in two rounds, each of which joins neighbors that belong together. In a script
+# without spaces we start from single characters, and the same rounds find the words. We
+# drop course codes, which come from prerequisites, and keep up to 3,000 words that at
+# least two different texts use.
 
 # %%
 language, listed = chapter.settings.language, chapter.settings.words
-text = courses.title.where(courses.title != courses.index, "") + ". " + courses.description
-raw = make_bags(text.str.replace(r"\b[A-Z]{2,} ?[A-Z]?\d+[A-Z]*\b", ".", regex=True), language, listed.keep)
+text = (
+    courses.title.where(courses.title != courses.index, "") + ". " + courses.description
+)
+raw = make_bags(
+    text.str.replace(r"\b[A-Z]{2,} ?[A-Z]?\d+[A-Z]*\b", ".", regex=True),
+    language,
+    listed.keep,
+)
 
 # %%
-chapter.requires(len(raw.words) >= 40, "It needs descriptions that have 40 words in common.")
+chapter.requires(
+    len(raw.words) >= 40, "It needs descriptions that have 40 words in common."
+)
 
 # %% [markdown]
-# Catalogs are full of words like "introduction" and "three hours", which would be a safe guess for any
-# vector. The paper picks such words for removal from the top 100 by each of four metrics. Ours are a word's
-# frequency, its **breadth** (how many subjects use it), its **evenness** (the entropy of its use across
-# subjects), and frequency among phrases alone, which catches logistics.
+# Catalogs are full of words like "introduction" and "three hours", which would be a
+# safe guess for any vector. The paper picks such words for removal from the top 100 by
+# each of four metrics. Ours are a word's frequency, its **breadth** (how many subjects
+# use it), its **evenness** (the entropy of its use across subjects), and frequency
+# among phrases alone, which catches logistics.
 
 # %%
 # Without a subject, or with fewer than ten in all, each text stands for itself.
-group = courses.subject.where((courses.subject != "") & (courses.subject.nunique() >= 10), text)
+group = courses.subject.where(
+    (courses.subject != "") & (courses.subject.nunique() >= 10), text
+)
 once = ~text.duplicated().to_numpy()
-by_subject = pd.DataFrame(raw.used[once].toarray()).groupby(group[once].to_numpy()).sum().to_numpy(float)
+by_subject = (
+    pd.DataFrame(raw.used[once].toarray())
+    .groupby(group[once].to_numpy())
+    .sum()
+    .to_numpy(float)
+)
 frequency = by_subject.sum(axis=0)
 
 # %%
-metrics = pd.DataFrame({"frequency": frequency, "breadth": (by_subject > 0).sum(axis=0)})
+metrics = pd.DataFrame(
+    {"frequency": frequency, "breadth": (by_subject > 0).sum(axis=0)}
+)
 metrics["evenness"] = entr(by_subject / frequency).sum(axis=0).round(6)
 metrics["phrases"] = frequency * raw.words.str.contains(r" |^[\u3400-\u9fff]{3}")
 place = metrics.where(metrics > 0).rank(ascending=False, method="first")
 
 # %% [markdown]
-# The authors then chose by eye. We use a rule: a candidate is **generic** if one text in fifty uses it, and it
-# reaches at least three quarters as many subjects as it would if scattered over the courses at random. In a
-# small catalog the candidates are the top tenth. The settings `words.remove` and `words.keep` overrule this.
+# The authors then chose by eye. We use a rule: a candidate is **generic** if one text
+# in fifty uses it, and it reaches at least three quarters as many subjects as it would
+# if scattered over the courses at random. In a small catalog the candidates are the top
+# tenth. The settings `words.remove` and `words.keep` overrule this.
 
 # %%
 share = group[once].value_counts(normalize=True).to_numpy()
 by_chance = (1 - (1 - share[:, None]) ** frequency).sum(axis=0)
-candidate = (place <= min(100, len(raw.words) // 10)).any(axis=1) & (frequency >= max(5, once.sum() / 50))
+candidate = (place <= min(100, len(raw.words) // 10)).any(axis=1) & (
+    frequency >= max(5, once.sum() / 50)
+)
 generic = (candidate & (metrics.breadth >= 0.75 * by_chance)).to_numpy()
 removed = generic | raw.stems.isin(stems_of(listed.remove, language))
 removed &= ~raw.stems.isin(stems_of(listed.keep, language))
@@ -161,13 +197,19 @@ bags = raw.without(removed)
 # %%
 marked = pd.Series(raw.words + np.where(removed, " ✗", ""))
 leaders = {
-    name: marked[order.dropna().nsmallest(10).index].reset_index(drop=True) for name, order in place.items()
+    name: marked[order.dropna().nsmallest(10).index].reset_index(drop=True)
+    for name, order in place.items()
 }
 table(
-    pd.DataFrame(leaders), "The top words by each metric, as in the paper's Table 5. ✗ marks those removed."
+    pd.DataFrame(leaders),
+    "The top words by each metric, as in the paper's Table 5. ✗ marks those removed.",
 )
 chapter.export(
-    "words", metrics.round(2).assign(removed=removed).set_index(raw.words.rename("word")).reset_index()
+    "words",
+    metrics.round(2)
+    .assign(removed=removed)
+    .set_index(raw.words.rename("word"))
+    .reset_index(),
 )
 say(
     "We remove {n} words and keep {kept:,}; `tables/words.csv` lists them all.",
@@ -178,13 +220,13 @@ say(
 # %% [markdown]
 # ## Withholding subjects
 #
-# Inferred words always sound plausible, so we need a test. We hide the descriptions of whole subjects, train
-# on the rest, and infer ten words for each hidden course. **Precision** is the share of those ten that are in
-# the course's real bag. It is a stern measure, since a fitting word that the catalog did not use counts as
-# wrong.
+# Inferred words always sound plausible, so we need a test. We hide the descriptions of
+# whole subjects, train on the rest, and infer ten words for each hidden course.
+# **Precision** is the share of those ten that are in the course's real bag. It is a
+# stern measure, since a fitting word that the catalog did not use counts as wrong.
 #
-# We deal the subjects into five folds (with fewer than ten subjects, the single courses). A text that several
-# courses share is scored once.
+# We deal the subjects into five folds (with fewer than ten subjects, the single
+# courses). A text that several courses share is scored once.
 
 # %%
 described = (courses.description != "").to_numpy() & (bags.used.sum(axis=1) > 0)
@@ -193,24 +235,36 @@ dealt = pd.Series(sorted(set(group[scored]))).sample(frac=1, random_state=chapte
 fold = group.map(dict(zip(dealt, np.arange(len(dealt)) % 5, strict=True))).to_numpy()
 
 # %% [markdown]
-# There is a leak to stop. A cross-listed or re-run course often has the same description under another
-# subject, and nearly the same vector. We call it an **echo**, and drop from training every course whose text
-# is the same as a hidden one's, or almost the same.
+# There is a leak to stop. A cross-listed or re-run course often has the same
+# description under another subject, and nearly the same vector. We call it an **echo**,
+# and drop from training every course whose text is the same as a hidden one's, or
+# almost the same.
 
 
 # %%
-def echoes(used: csr_array, descriptions: pd.Series, withheld: np.ndarray) -> np.ndarray:
+def echoes(
+    used: csr_array, descriptions: pd.Series, withheld: np.ndarray
+) -> np.ndarray:
     """Which courses have the description of a withheld one, or nearly its words (a cosine of 0.8)."""
     bags = csr_array(used / np.sqrt(np.maximum(used.sum(axis=1), 1))[:, None])
     alike = ((bags @ bags[withheld].T) >= 0.8).sum(axis=1) > 0
-    return alike | (descriptions.isin(descriptions[withheld]) & (descriptions != "")).to_numpy()
+    return (
+        alike
+        | (descriptions.isin(descriptions[withheld]) & (descriptions != "")).to_numpy()
+    )
 
 
 tests = [scored & (fold == i) for i in range(5)]
-trains = [described & ~echoes(raw.used, courses.description, described & (fold == i)) for i in range(5)]
+trains = [
+    described & ~echoes(raw.used, courses.description, described & (fold == i))
+    for i in range(5)
+]
 
 # %%
-chapter.requires(all(map(np.any, tests + trains)), "It needs more courses with descriptions of their own.")
+chapter.requires(
+    all(map(np.any, tests + trains)),
+    "It needs more courses with descriptions of their own.",
+)
 
 
 # %%
@@ -225,23 +279,36 @@ def score(model: Any, test: np.ndarray, vectors: np.ndarray = space.unit) -> np.
 
 
 # %% [markdown]
-# How long should we train? Early on the model gives every vector the most common words. With more epochs its
-# words grow specific, and in the end it may learn the training subjects by heart. We spend the first fold on
-# this choice, at the paper's bias of 0.5, and keep the other four for the test.
+# How long should we train? Early on the model gives every vector the most common words.
+# With more epochs its words grow specific, and in the end it may learn the training
+# subjects by heart. We spend the first fold on this choice, at the paper's bias of 0.5,
+# and keep the other four for the test.
 
 # %%
 rarity = -np.log2(np.maximum(bags.used[scored].sum(axis=0), 1) / scored.sum())
 stops = chapter.by_effort(quick=[1, 3, 6, 12], standard=[1, 3, 6, 12, 20, 30])
-training = enumerate(islice(epochs(space.unit[trains[0]], bags.used[trains[0]], 0.5), max(stops)), start=1)
-guesses = {n: top(model.probabilities(space.unit[tests[0]])) for n, model in training if n in stops}
+training = enumerate(
+    islice(epochs(space.unit[trains[0]], bags.used[trains[0]], 0.5), max(stops)),
+    start=1,
+)
+guesses = {
+    n: top(model.probabilities(space.unit[tests[0]]))
+    for n, model in training
+    if n in stops
+}
 curve = pd.DataFrame(
-    {n: (precision(words, bags.used[tests[0]]).mean(), rarity[words].mean()) for n, words in guesses.items()},
+    {
+        n: (precision(words, bags.used[tests[0]]).mean(), rarity[words].mean())
+        for n, words in guesses.items()
+    },
     index=["Precision", "Rarity (bits)"],
 ).T
 passes = int(curve.Precision.round(6)[::-1].idxmax())  # of equals, the longest trained
 
 # %%
-for ax, (name, values) in zip(plt.subplots(1, 2, figsize=(7.5, 3))[1], curve.items(), strict=True):
+for ax, (name, values) in zip(
+    plt.subplots(1, 2, figsize=(7.5, 3))[1], curve.items(), strict=True
+):
     ax.plot(values, marker="o")
     ax.axvline(passes, color="grey", ls="--", lw=0.8)
     ax.set(xlabel="Epochs", ylabel=name)
@@ -255,9 +322,9 @@ chapter.figure(
 # %% [markdown]
 # ## A rival with nothing to train
 #
-# A sceptic would skip the regression: find the nearest courses that do have a description, and borrow their
-# words. We let nearer courses count for more, and weigh their words by the same bias. A course is not its own
-# neighbor.
+# A sceptic would skip the regression: find the nearest courses that do have a
+# description, and borrow their words. We let nearer courses count for more, and weigh
+# their words by the same bias. A course is not its own neighbor.
 
 
 # %%
@@ -270,11 +337,14 @@ class Neighbors:
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
         """The share of each word in the weighted bags of each vector's k nearest courses."""
         queries, k = unit(np.atleast_2d(vectors)), min(self.k, len(self.vectors))
-        near, cosines = best(lambda part: queries[part] @ self.vectors.T, len(queries), k)
+        near, cosines = best(
+            lambda part: queries[part] @ self.vectors.T, len(queries), k
+        )
         weights = (cosines < 0.9999) / np.sqrt(1 + np.arange(k))
         places = np.arange(len(queries)).repeat(k), near.ravel()
         votes = (
-            csr_array((weights.ravel(), places), (len(queries), len(self.vectors))) @ self.words
+            csr_array((weights.ravel(), places), (len(queries), len(self.vectors)))
+            @ self.words
         ).toarray()
         return votes / np.maximum(votes.sum(axis=1, keepdims=True), 1e-12)
 
@@ -284,8 +354,8 @@ def borrow(train: np.ndarray, k: int, bias: float) -> Neighbors:
 
 
 # %% [markdown]
-# It gets the same first fold to choose its settings on. Whichever model is more precise there will supply the
-# book's topics.
+# It gets the same first fold to choose its settings on. Whichever model is more precise
+# there will supply the book's topics.
 
 # %% tags=["approximate"]
 tried = pd.Series(
@@ -298,7 +368,9 @@ tried = pd.Series(
 how_many, best_bias = tried.idxmax()
 better = "nearest courses" if tried.max() > curve.Precision.max() else "regression"
 table(
-    tried.unstack().add_prefix("bias ").rename_axis("k"), "Precision of borrowed words on the first fold.", 3
+    tried.unstack().add_prefix("bias ").rename_axis("k"),
+    "Precision of borrowed words on the first fold.",
+    3,
 )
 say(
     "The regression reached {p:.3f}, so the topics will come from the **{better}**.",
@@ -309,11 +381,15 @@ say(
 # %% [markdown]
 # ## The test
 #
-# The other four folds are the test. The baseline gives every course the ten **most frequent words** of the
-# training courses. The null gives the regression the vectors of the wrong courses.
+# The other four folds are the test. The baseline gives every course the ten **most
+# frequent words** of the training courses. The null gives the regression the vectors of
+# the wrong courses.
 
 # %%
-blind = {i: fit(space.unit[trains[i]], bags.used[trains[i]], 0.5, passes) for i in range(1, 5)}
+blind = {
+    i: fit(space.unit[trains[i]], bags.used[trains[i]], 0.5, passes)
+    for i in range(1, 5)
+}
 commonest = {i: top(bags.used[trains[i] & once].sum(axis=0)[None]) for i in blind}
 
 
@@ -331,7 +407,12 @@ def evaluate(i: int) -> pd.DataFrame:
 # %%
 results = pd.concat(map(evaluate, blind))
 found, gains = (
-    pd.Series({name: over_groups(column, group, chapter.seed) for name, column in scores.items()})
+    pd.Series(
+        {
+            name: over_groups(column, group, chapter.seed)
+            for name, column in scores.items()
+        }
+    )
     for scores in (results, results.sub(results["most frequent words"], axis=0))
 )
 shown_gains = {
@@ -349,11 +430,15 @@ chapter.record("words_neighbor_gain", edge)
 say(
     "The regression minus the nearest courses is {edge:+.1%}: {verdict}.",
     edge=edge,
-    verdict=edge.verdict("the regression wins", "the nearest courses win", "too close to call"),
+    verdict=edge.verdict(
+        "the regression wins", "the nearest courses win", "too close to call"
+    ),
 )
 
 # %%
-passed = (gains.map(lambda gain: gain.low) > 0) & (group[results.index].nunique() >= WITNESSES)
+passed = (gains.map(lambda gain: gain.low) > 0) & (
+    group[results.index].nunique() >= WITNESSES
+)
 chapter.finding(
     "With a course's description hidden, {ours:.1%} of the words that we guess from its enrollments are in "
     "that description. Guessing the catalog's most common words gets {plain:.1%}. {verdict}",
@@ -366,38 +451,54 @@ chapter.finding(
 )
 
 # %% [markdown]
-# For contrast, here is the flattering evaluation: hide a fifth of the courses at random and leave their
-# subjects and their echoes in training. It answers an easier question, and partly by copying.
+# For contrast, here is the flattering evaluation: hide a fifth of the courses at random
+# and leave their subjects and their echoes in training. It answers an easier question,
+# and partly by copying.
 
 # %%
 lucky = np.random.default_rng(chapter.seed).permutation(np.flatnonzero(described))
 hidden, seen = lucky[: len(lucky) // 5], lucky[len(lucky) // 5 :]
-flattering = bootstrap(score(fit(space.unit[seen], bags.used[seen], 0.5, passes), hidden), seed=chapter.seed)
+flattering = bootstrap(
+    score(fit(space.unit[seen], bags.used[seen], 0.5, passes), hidden),
+    seed=chapter.seed,
+)
 say("Scored that way, precision is {precision:.1%}.", precision=flattering)
 
 # %% [markdown]
 # ## Topics
 
 # %%
-models = {bias: fit(space.unit[described], bags.used[described], bias, passes) for bias in (0.5, 1)}
-supplier = models[0.5] if better == "regression" else borrow(described, how_many, best_bias)
+models = {
+    bias: fit(space.unit[described], bags.used[described], bias, passes)
+    for bias in (0.5, 1)
+}
+supplier = (
+    models[0.5] if better == "regression" else borrow(described, how_many, best_bias)
+)
 shares = supplier.probabilities(space.unit)
 likeliest = top(shares, 20)
-chapter.needs(passed[better], "Topics are kept only where guessed words pass the test above.")
+chapter.needs(
+    passed[better], "Topics are kept only where guessed words pass the test above."
+)
 
 # %% [markdown]
-# With the test behind us, the models have learned from every description. Each course's top 20 words by the
-# better model become its **topics**, which the explorer searches.
+# With the test behind us, the models have learned from every description. Each course's
+# top 20 words by the better model become its **topics**, which the explorer searches.
 
 # %%
 topics = pd.DataFrame(
-    {"course": courses.index.repeat(likeliest.shape[1]), "word": bags.words[likeliest.ravel()]}
+    {
+        "course": courses.index.repeat(likeliest.shape[1]),
+        "word": bags.words[likeliest.ravel()],
+    }
 )
 topics["weight"] = np.take_along_axis(shares, likeliest, axis=1).ravel()
 topics = topics[topics.weight > 0]
 chapter.save("topics", topics)
 chapter.export("topics", topics.round(4))
-say("The topics of {n:,} courses are in `tables/topics.csv`.", n=topics.course.nunique())
+say(
+    "The topics of {n:,} courses are in `tables/topics.csv`.", n=topics.course.nunique()
+)
 
 # %% [markdown]
 # ## Words for subjects
@@ -419,29 +520,35 @@ chapter.needs(
 )
 
 # %% [markdown]
-# A subject's centroid is a vector like any other, although no description belongs to it. This is the paper's
-# Table 6, for the example subjects of chapter 04 and the next largest.
+# A subject's centroid is a vector like any other, although no description belongs to
+# it. This is the paper's Table 6, for the example subjects of chapter 04 and the next
+# largest.
 
 # %% tags=["word-lists"]
 shown = examples(subjects.courses, chapter.settings.examples.subjects, 6)
 columns = {
-    f"bias {bias}": [describe(model, subjects[name]) for name in shown] for bias, model in models.items()
+    f"bias {bias}": [describe(model, subjects[name]) for name in shown]
+    for bias, model in models.items()
 }
 table(pd.DataFrame(columns, shown), "Words inferred for subjects' centroids.")
 
 # %% [markdown]
-# The words at bias 1 are rarer, as the paper notes. That is no finding to replicate: the bias is *defined* as
-# extra weight on rare words. What data can tell us is its price, which Exercise 4 measures.
+# The words at bias 1 are rarer, as the paper notes. That is no finding to replicate:
+# the bias is *defined* as extra weight on rare words. What data can tell us is its
+# price, which Exercise 4 measures.
 
 # %% [markdown]
 # ## Words where there were none
 #
-# The paper's Table 7 describes three kinds of vector that no description belongs to. First come subjects that
-# the model has never read about. A subject's words need a test of their own, since a "subject" may be a mixed
-# bag. We score them on each of its courses, against the most frequent words.
+# The paper's Table 7 describes three kinds of vector that no description belongs to.
+# First come subjects that the model has never read about. A subject's words need a test
+# of their own, since a "subject" may be a mixed bag. We score them on each of its
+# courses, against the most frequent words.
 
 # %%
-unread = {name: fold[group == name][0] for name in subjects.courses if name in set(dealt)}
+unread = {
+    name: fold[group == name][0] for name in subjects.courses if name in set(dealt)
+}
 unread = {name: int(i) for name, i in unread.items() if i in blind}
 chapter.needs(len(unread) >= WITNESSES, "It needs ten subjects of three courses each.")
 
@@ -460,35 +567,44 @@ say(
     "Over {n} withheld subjects, precision changes by {gain:+.1%}. {verdict}",
     n=len(by_unread),
     gain=bootstrap(by_unread, seed=chapter.seed),
-    verdict="" if readable else "That is no clear gain, so this fails here, and we show no words.",
+    verdict=""
+    if readable
+    else "That is no clear gain, so this fails here, and we show no words.",
 )
 
 # %% tags=["word-lists"]
 if readable:
     largest = by_unread.head(6)
-    inferred = {name: describe(blind[unread[name]], subjects[name]) for name in largest.index}
+    inferred = {
+        name: describe(blind[unread[name]], subjects[name]) for name in largest.index
+    }
     table(
-        pd.DataFrame({"inferred words": inferred, "better than frequent words": largest > 0}),
+        pd.DataFrame(
+            {"inferred words": inferred, "better than frequent words": largest > 0}
+        ),
         "The largest withheld subjects, described by a model that saw none of their text.",
     )
 
 # %% [markdown]
 # ## The origin, and differences
 #
-# Second is the origin, the vector of zeros. It leans toward no course, so only the intercepts speak: these
-# are the words that the model offers when it knows nothing.
+# Second is the origin, the vector of zeros. It leans toward no course, so only the
+# intercepts speak: these are the words that the model offers when it knows nothing.
 
 # %%
-chapter.needs(passed["regression"], "It needs a regression that has passed the test above.")
+chapter.needs(
+    passed["regression"], "It needs a regression that has passed the test above."
+)
 
 # %% tags=["word-lists"]
 origin = np.zeros(space.vectors.shape[1])
 say("The origin's words are: {words}.", words=describe(models[0.5], origin))
 
 # %% [markdown]
-# Third is the difference of two courses: what does one have that the other lacks? We take the courses under
-# `examples.courses` in the settings, then the best attended, and compare them two by two. The courses nearest
-# to each difference are a second opinion on what it means.
+# Third is the difference of two courses: what does one have that the other lacks? We
+# take the courses under `examples.courses` in the settings, then the best attended, and
+# compare them two by two. The courses nearest to each difference are a second opinion
+# on what it means.
 
 
 # %%
@@ -499,26 +615,34 @@ def difference(a: str, b: str) -> dict[str, str]:
         "course": courses.title[a],
         "minus": courses.title[b],
         "inferred words": describe(models[0.5], vector, 6),
-        "nearest courses": "; ".join(courses.title[space.nearest(vector, 3, exclude=[a, b]).index]),
+        "nearest courses": "; ".join(
+            courses.title[space.nearest(vector, 3, exclude=[a, b]).index]
+        ),
     }
 
 
 # %% tags=["word-lists"]
 popular = courses.students[scored].sort_values(ascending=False, kind="stable").index
 a, b, c, d = examples(popular, chapter.settings.examples.courses, 4)
-table(pd.DataFrame(map(difference, [a, b, c, d], [b, a, d, c])), "Differences of two courses, both ways.")
+table(
+    pd.DataFrame(map(difference, [a, b, c, d], [b, a, d, c])),
+    "Differences of two courses, both ways.",
+)
 
 # %% [markdown]
-# Read such words with care. They say what the students of a course also study, which need not be what the
-# course teaches. They can widen a search, but cannot stand in for a syllabus.
+# Read such words with care. They say what the students of a course also study, which
+# need not be what the course teaches. They can widen a search, but cannot stand in for
+# a syllabus.
 
 # %% [markdown]
 # ## Summary
 #
 # - Stems, phrases and the removal of generic words turn catalog text into bags.
-# - A multinomial regression maps any vector to words. A higher bias gives rare words more weight.
-# - To test it, withhold whole subjects and their echoes, choose the epochs on another fold, and put the most
-#   frequent words and the nearest courses' words beside the score.
+# - A multinomial regression maps any vector to words. A higher bias gives rare words
+#   more weight.
+# - To test it, withhold whole subjects and their echoes, choose the epochs on another
+#   fold, and put the most frequent words and the nearest courses' words beside the
+#   score.
 
 # %% [markdown]
 # ## Exercises
@@ -527,7 +651,8 @@ table(pd.DataFrame(map(difference, [a, b, c, d], [b, a, d, c])), "Differences of
 chapter.resume()
 
 # %% [markdown]
-# **Exercise 1.** Work out the second tiny course's targets at bias 0.5 by hand, then check them.
+# **Exercise 1.** Work out the second tiny course's targets at bias 0.5 by hand, then
+# check them.
 
 # %% tags=["solution"]
 table(pd.DataFrame(targets(tiny.used, bias=0.5).toarray(), texts, tiny.words).iloc[[1]])
@@ -536,46 +661,62 @@ table(pd.DataFrame(targets(tiny.used, bias=0.5).toarray(), texts, tiny.words).il
 # The weights are $1/\sqrt{2}$ for "cells", 1 for "genes" and $1/2$ for "survey".
 
 # %% [markdown]
-# **Exercise 2.** Search by topic. Take the word that is most often a course's first topic, and find the
-# courses for which it is most likely although their own text lacks it.
+# **Exercise 2.** Search by topic. Take the word that is most often a course's first
+# topic, and find the courses for which it is most likely although their own text lacks
+# it.
 
 # %% tags=["solution"]
 column = np.bincount(likeliest[:, 0]).argmax()
 likely = courses[["title"]].assign(share=shares[:, column].round(4))
 lacking = likely[bags.used[:, [column]].sum(axis=1) == 0]
-table(lacking.nlargest(5, "share"), f"Courses found by a word they do not use: {bags.words[column]}.")
+table(
+    lacking.nlargest(5, "share"),
+    f"Courses found by a word they do not use: {bags.words[column]}.",
+)
 
 # %% [markdown]
-# **Exercise 3.** Removing generic words took away the baseline's best guesses. Put them back and score the
-# model and the most frequent words on one test fold. Which measure is nearer to what a reader wants?
+# **Exercise 3.** Removing generic words took away the baseline's best guesses. Put them
+# back and score the model and the most frequent words on one test fold. Which measure
+# is nearer to what a reader wants?
 
 # %% tags=["solution"]
 train, test = trains[1], tests[1]
-guessed = top(fit(space.unit[train], raw.used[train], 0.5, passes).probabilities(space.unit[test]))
+guessed = top(
+    fit(space.unit[train], raw.used[train], 0.5, passes).probabilities(space.unit[test])
+)
 common = top(np.tile(raw.used[train & once].sum(axis=0), (test.sum(), 1)))
 unfiltered = {"inferred words": guessed, "most frequent words": common}
 table(
     pd.Series(
-        {name: precision(words, raw.used[test]).mean() for name, words in unfiltered.items()},
+        {
+            name: precision(words, raw.used[test]).mean()
+            for name, words in unfiltered.items()
+        },
         name="precision",
     )
 )
 
 # %% [markdown] tags=["solution"]
-# Generic words are often right and never informative, so a method can win on them while telling us nothing.
-# A score on words depends on the vocabulary, and compares only with scores on the same one.
+# Generic words are often right and never informative, so a method can win on them while
+# telling us nothing. A score on words depends on the vocabulary, and compares only with
+# scores on the same one.
 
 # %% [markdown]
-# **Exercise 4.** What do specific words cost? On one test fold, find the precision and the rarity of the inferred
-# words at bias 0, 0.5 and 1.
+# **Exercise 4.** What do specific words cost? On one test fold, find the precision and
+# the rarity of the inferred words at bias 0, 0.5 and 1.
 
 # %% tags=["solution", "approximate"]
 prices = {}
 for weight in (0, 0.5, 1):
     ten = top(
-        fit(space.unit[trains[1]], bags.used[trains[1]], weight, passes).probabilities(space.unit[tests[1]])
+        fit(space.unit[trains[1]], bags.used[trains[1]], weight, passes).probabilities(
+            space.unit[tests[1]]
+        )
     )
-    prices[f"bias {weight}"] = precision(ten, bags.used[tests[1]]).mean(), rarity[ten].mean()
+    prices[f"bias {weight}"] = (
+        precision(ten, bags.used[tests[1]]).mean(),
+        rarity[ten].mean(),
+    )
 table(pd.DataFrame(prices, ["precision", "rarity (bits)"]).T)
 
 # %%

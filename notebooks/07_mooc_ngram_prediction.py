@@ -9,11 +9,12 @@
 # %% [markdown]
 # # Predicting outcomes from clicks
 #
-# A learning platform records when each learner opens a lecture, a forum or a quiz. **Can that record alone
-# tell who will do badly, with no knowledge of the course or of the learner?**
+# A learning platform records when each learner opens a lecture, a forum or a quiz.
+# **Can that record alone tell who will do badly, with no knowledge of the course or of
+# the learner?**
 #
-# Brooks, Thompson and Teasley tried it on a massive open online course. We repeat their three experiments,
-# including the one that went wrong. You will learn
+# Brooks, Thompson and Teasley tried it on a massive open online course. We repeat their
+# three experiments, including the one that went wrong. You will learn
 #
 # - how to turn a log of any length into a fixed list of features,
 # - how to read a decision tree as rules, and to score it with Cohen's kappa, and
@@ -58,19 +59,25 @@ data, settings = chapter.data, chapter.settings
 # %% [markdown]
 # ## Two learners, nine days
 #
-# An **offering** is one run of a course, and its first day is day 0. A **resource** is a kind of thing to
-# open, such as lectures. An **access** is one learner opening a resource once.
+# An **offering** is one run of a course, and its first day is day 0. A **resource** is
+# a kind of thing to open, such as lectures. An **access** is one learner opening a
+# resource once.
 #
-# Here are two made-up learners. Each opened six lectures in nine days, so a simple count cannot tell them apart.
+# Here are two made-up learners. Each opened six lectures in nine days, so a simple
+# count cannot tell them apart.
 
 # %%
-lectures = {"steady": [2, 0, 0, 2, 0, 0, 2, 0, 0], "fading": [2, 3, 1, 0, 0, 0, 0, 0, 0]}
+lectures = {
+    "steady": [2, 0, 0, 2, 0, 0, 2, 0, 0],
+    "fading": [2, 3, 1, 0, 0, 0, 0, 0, 0],
+}
 tiny = pd.DataFrame.from_dict(lectures, orient="index").fillna(0).astype(int)
 table(tiny.rename_axis(columns="day"))
 
 # %% [markdown]
-# The method keeps only *whether* there was an access in each span of time. The length of a span is the
-# **grain**. At a grain of three days, the steady learner never misses a span, and the other misses two.
+# The method keeps only *whether* there was an access in each span of time. The length
+# of a span is the **grain**. At a grain of three days, the steady learner never misses
+# a span, and the other misses two.
 
 
 # %%
@@ -82,17 +89,19 @@ for size in (1, 3):
     print(f"spans of {size}:", *as_digits(tiny.to_numpy(), size))
 
 # %% [markdown]
-# An **n-gram** is a run of $n$ such digits. Slide a window along the string and count what you see: `100`
-# is a visit followed by two days away. It occurs three times in the steady learner's days and once in the
-# other's. Check the rest of the table by eye.
+# An **n-gram** is a run of $n$ such digits. Slide a window along the string and count
+# what you see: `100` is a visit followed by two days away. It occurs three times in the
+# steady learner's days and once in the other's. Check the rest of the table by eye.
 
 # %%
-tiny_counts = pd.DataFrame(count_ngrams(accessed(tiny.to_numpy(), 1)), tiny.index, PATTERNS).astype(int)
+tiny_counts = pd.DataFrame(
+    count_ngrams(accessed(tiny.to_numpy(), 1)), tiny.index, PATTERNS
+).astype(int)
 table(tiny_counts.iloc[:, :12], "Counts of the 2-grams and 3-grams of days.")
 
 # %% [markdown]
-# `count_ngrams` reads each window as a binary number, which is fast but not obvious. A slow version that
-# says what we mean can judge it.
+# `count_ngrams` reads each window as a binary number, which is fast but not obvious. A
+# slow version that says what we mean can judge it.
 
 
 # %%
@@ -100,7 +109,10 @@ def occurrences(pattern: str, digits: str) -> int:
     return sum(digits.startswith(pattern, start) for start in range(len(digits)))
 
 
-by_hand = [[occurrences(pattern, digits) for pattern in PATTERNS] for digits in as_digits(tiny.to_numpy(), 1)]
+by_hand = [
+    [occurrences(pattern, digits) for pattern in PATTERNS]
+    for digits in as_digits(tiny.to_numpy(), 1)
+]
 say(
     "The two agree on {same} of {n} counts.",
     same=np.sum(tiny_counts.to_numpy() == by_hand),
@@ -110,12 +122,13 @@ say(
 # %% [markdown]
 # ## Scoring verdicts
 #
-# A model says of each learner whether they are at risk. **Kappa** measures how far it is better than guessing:
+# A model says of each learner whether they are at risk. **Kappa** measures how far it
+# is better than guessing:
 #
 # $$\kappa = \frac{\text{accuracy} - \text{chance}}{1 - \text{chance}}$$
 #
-# It is 1 for a perfect model and 0 for one that guesses. With as many learners at risk as not, chance is one half,
-# so getting three of four right is a kappa of 0.5.
+# It is 1 for a perfect model and 0 for one that guesses. With as many learners at risk
+# as not, chance is one half, so getting three of four right is a kappa of 0.5.
 
 
 # %%
@@ -131,16 +144,22 @@ kappa([True, True, False, False], [True, False, False, False])
 # ## Features of a whole class
 
 # %%
-chapter.requires(data.has_events, "Add an events table, a learning platform's log, to predict outcomes.")
+chapter.requires(
+    data.has_events,
+    "Add an events table, a learning platform's log, to predict outcomes.",
+)
 
 # %% [markdown]
-# The paper reads days 0 to 70 and three resources. We take those named under `ngram_resources` in the
-# settings, or else the three most used. An offering or a resource with only a few learners is left out,
-# since its curves would show what those few did.
+# The paper reads days 0 to 70 and three resources. We take those named under
+# `ngram_resources` in the settings, or else the three most used. An offering or a
+# resource with only a few learners is left out, since its curves would show what those
+# few did.
 
 # %%
 threshold = settings.privacy_threshold
-events = among_enough(data.events(before=PAPER_DAYS).query("day >= 0"), "offering", "learner", threshold)
+events = among_enough(
+    data.events(before=PAPER_DAYS).query("day >= 0"), "offering", "learner", threshold
+)
 events = among_enough(events, "resource", "learner", threshold)
 
 
@@ -157,68 +176,101 @@ resources = paper_resources(events, settings.ngram_resources)
 
 # %%
 chapter.requires(
-    logs, f"No offering has {threshold} learners with an event in its first ten weeks. Check the start dates."
+    logs,
+    f"No offering has {threshold} learners with an event in its first ten weeks. Check the start dates.",
 )
 
 # %% [markdown]
-# The outcome has two classes, **at risk** and not, as `target` in the settings defines them. The paper drops
-# learners whose grade is zero; we also drop those with no access at all. It then **balances** the classes by
-# drawing as many learners from the larger as there are in the smaller, so that guessing is right half the time.
+# The outcome has two classes, **at risk** and not, as `target` in the settings defines
+# them. The paper drops learners whose grade is zero; we also drop those with no access
+# at all. It then **balances** the classes by drawing as many learners from the larger
+# as there are in the smaller, so that guessing is right half the time.
 
 
 # %%
 def balanced(offering: str, outcome: pd.Series, log: Cohort) -> pd.Series:
     """By learner, a yes-or-no outcome from the roster's rows, for as many learners with each answer."""
-    rows = data.roster.assign(yes=outcome).query("offering == @offering").set_index("learner").sort_index()
-    yes = rows.loc[(rows["grade"] != 0) & rows.index.isin(log.learners), "yes"].dropna().astype(bool)
-    return yes.groupby(yes).sample(min(yes.sum(), (~yes).sum()), random_state=chapter.seed)
+    rows = (
+        data.roster.assign(yes=outcome)
+        .query("offering == @offering")
+        .set_index("learner")
+        .sort_index()
+    )
+    yes = (
+        rows.loc[(rows["grade"] != 0) & rows.index.isin(log.learners), "yes"]
+        .dropna()
+        .astype(bool)
+    )
+    return yes.groupby(yes).sample(
+        min(yes.sum(), (~yes).sum()), random_state=chapter.seed
+    )
 
 
 def large_samples(outcome: pd.Series, logs: dict[str, Cohort]) -> dict[str, pd.Series]:
     """The balanced sample of each finished offering, if it is large enough for a tree."""
-    drawn = {name: balanced(name, outcome, logs[name]) for name in finished(data.roster) if name in logs}
+    drawn = {
+        name: balanced(name, outcome, logs[name])
+        for name in finished(data.roster)
+        if name in logs
+    }
     return {
-        name: sample for name, sample in drawn.items() if len(sample) >= max(2 * TREE_LEARNERS, threshold)
+        name: sample
+        for name, sample in drawn.items()
+        if len(sample) >= max(2 * TREE_LEARNERS, threshold)
     }
 
 
 samples = {} if data.roster is None else large_samples(data.roster["at_risk"], logs)
 
 # %% [markdown]
-# We want two offerings: a first to learn from and a second to predict. The settings may name them. Otherwise
-# we look at successive offerings of one course, and take the pair in which the use of some resource fell
-# the most, because such a fall is what the paper ran into. That choice does not look at any result, but
-# it does pick a hard case, so at the end we repeat the experiments on any other pairs.
+# We want two offerings: a first to learn from and a second to predict. The settings may
+# name them. Otherwise we look at successive offerings of one course, and take the pair
+# in which the use of some resource fell the most, because such a fall is what the paper
+# ran into. That choice does not look at any result, but it does pick a hard case, so at
+# the end we repeat the experiments on any other pairs.
 #
-# **Lost use** measures the fall. For each day we take the share of the class that used the resource. Lost use
-# is the part of the first offering's total that the second lacks on the same days: 0 if none, 1 if all.
+# **Lost use** measures the fall. For each day we take the share of the class that used
+# the resource. Lost use is the part of the first offering's total that the second lacks
+# on the same days: 0 if none, 1 if all.
 
 
 # %%
 def use_of(resource: str, log: Cohort) -> np.ndarray:
-    return daily_counts(log.events[log.events["resource"] == resource], log.learners, log.days)
+    return daily_counts(
+        log.events[log.events["resource"] == resource], log.learners, log.days
+    )
 
 
 def drift(pair: tuple[str, str]) -> pd.Series:
-    return pd.Series({r: lost_use(*[use_of(r, logs[name]) for name in pair]) for r in resources})
+    return pd.Series(
+        {r: lost_use(*[use_of(r, logs[name]) for name in pair]) for r in resources}
+    )
 
 
 # %%
 usable = data.offerings.loc[sorted(samples or logs)].sort_values("start", kind="stable")
 pairs = [pair for _, runs in usable.groupby("course") for pair in pairwise(runs.index)]
 named = [name for name in settings.examples.offerings if name in usable.index][:2]
-chosen = max(pairs or pairwise(usable.index), key=lambda pair: drift(pair).max(), default=usable.index)
+chosen = max(
+    pairs or pairwise(usable.index),
+    key=lambda pair: drift(pair).max(),
+    default=usable.index,
+)
 chosen = list(dict.fromkeys([*named, *chosen]))[:2]
 first, second = chosen[0], chosen[-1]
 
 # %% [markdown]
-# For each resource, a learner has one feature for each of 71 days, 25 three-day spans, 11 weeks and 3 months,
-# and seven counts of accesses by weekday. (Weekdays and spans are numbered from 0 at the offering's start.) Then
-# come the 60 patterns of two to five digits at each of the four grains, scaled to run from 0 to 1 within the
-# offering. That makes 357 features a resource, and 1,071 for three.
+# For each resource, a learner has one feature for each of 71 days, 25 three-day spans,
+# 11 weeks and 3 months, and seven counts of accesses by weekday. (Weekdays and spans
+# are numbered from 0 at the offering's start.) Then come the 60 patterns of two to five
+# digits at each of the four grains, scaled to run from 0 to 1 within the offering. That
+# makes 357 features a resource, and 1,071 for three.
 
 # %%
-features = {name: ngram_features(logs[name].events, logs[name].learners, resources) for name in chosen}
+features = {
+    name: ngram_features(logs[name].events, logs[name].learners, resources)
+    for name in chosen
+}
 say(
     "In {first} we read {resources}: {n:,} features, of which {constant:,} are the same for everyone.",
     first=first,
@@ -228,13 +280,16 @@ say(
 )
 
 # %% [markdown]
-# Some are constant in any log: 71 days fill only 24 three-day spans, and three months hold no 4-gram. They
-# do no harm, since a tree never splits on them.
+# Some are constant in any log: 71 days fill only 24 three-day spans, and three months
+# hold no 4-gram. They do no harm, since a tree never splits on them.
 #
-# Before fitting anything, look at the log. This is the counterpart of the paper's Fig 4.
+# Before fitting anything, look at the log. This is the counterpart of the paper's Fig
+# 4.
 
 # %%
-_, axes = plt.subplots(len(resources), sharex=True, squeeze=False, figsize=(7, 0.8 + 1.5 * len(resources)))
+_, axes = plt.subplots(
+    len(resources), sharex=True, squeeze=False, figsize=(7, 0.8 + 1.5 * len(resources))
+)
 for ax, resource in zip(axes.flat, resources, strict=True):
     for name in chosen:
         use = use_of(resource, logs[name])
@@ -255,18 +310,21 @@ chapter.figure(
 
 # %%
 chapter.needs(
-    samples, f"The tree needs a finished offering with {TREE_LEARNERS} active learners of each outcome."
+    samples,
+    f"The tree needs a finished offering with {TREE_LEARNERS} active learners of each outcome.",
 )
 
 # %% [markdown]
-# A decision tree asks about one feature at a time, and each answer leads to another question or to a verdict.
-# The paper used J48, Weka's version of C4.5. We use scikit-learn's CART with the same criterion (entropy) and
-# the same smallest leaf (50 learners). In place of J48's pruning we use cost-complexity pruning: a split
-# stays only if it saves more bits than it takes to name its feature.
+# A decision tree asks about one feature at a time, and each answer leads to another
+# question or to a verdict. The paper used J48, Weka's version of C4.5. We use
+# scikit-learn's CART with the same criterion (entropy) and the same smallest leaf (50
+# learners). In place of J48's pruning we use cost-complexity pruning: a split stays
+# only if it saves more bits than it takes to name its feature.
 #
-# The paper's Figures 2 and 3 list its trees as Weka prints them, and so do we. Each line is a condition, indented
-# under the one before it. A line that ends a **rule** gives the verdict, then the training learners that reach
-# it and how many of them it gets wrong. Counts of people in this chapter are rounded, so that a small one cannot
+# The paper's Figures 2 and 3 list its trees as Weka prints them, and so do we. Each
+# line is a condition, indented under the one before it. A line that ends a **rule**
+# gives the verdict, then the training learners that reach it and how many of them it
+# gets wrong. Counts of people in this chapter are rounded, so that a small one cannot
 # be worked out.
 
 
@@ -288,10 +346,16 @@ def rules(model: DecisionTreeClassifier, fewest: int, node: int = 0) -> list[str
         return [
             f"→ {verdict} ({roughly(size, fewest)} / {roughly(round(size * (1 - shares.max())), fewest)})"
         ]
-    asked = conditions(model.feature_names_in_[tree.feature[node]], tree.threshold[node])
+    asked = conditions(
+        model.feature_names_in_[tree.feature[node]], tree.threshold[node]
+    )
     for condition, child in zip(asked, children, strict=True):
         below = rules(model, fewest, child)
-        lines += [f"{condition} {below[0]}"] if len(below) == 1 else [condition, *("|   " + b for b in below)]
+        lines += (
+            [f"{condition} {below[0]}"]
+            if len(below) == 1
+            else [condition, *("|   " + b for b in below)]
+        )
     return lines
 
 
@@ -301,23 +365,26 @@ tree = paper_tree(x, y, chapter.seed)
 print(*rules(tree, threshold), sep="\n")
 
 # %% [markdown]
-# A pattern's count is scaled from 0 to 1. Those errors flatter the tree, which has seen these learners. For a
-# fair score we split the class into ten folds, and predict each fold with a tree grown on the other nine.
+# A pattern's count is scaled from 0 to 1. Those errors flatter the tree, which has seen
+# these learners. For a fair score we split the class into ten folds, and predict each
+# fold with a tree grown on the other nine.
 
 
 # %%
 def cross_validated(inputs: pd.DataFrame, truth: pd.Series) -> np.ndarray:
     verdict = np.zeros(len(truth), bool)
-    for train, test in StratifiedKFold(10, shuffle=True, random_state=chapter.seed).split(inputs, truth):
-        verdict[test] = paper_tree(inputs.iloc[train], truth.iloc[train], chapter.seed).predict(
-            inputs.iloc[test]
-        )
+    for train, test in StratifiedKFold(
+        10, shuffle=True, random_state=chapter.seed
+    ).split(inputs, truth):
+        verdict[test] = paper_tree(
+            inputs.iloc[train], truth.iloc[train], chapter.seed
+        ).predict(inputs.iloc[test])
     return verdict
 
 
 # %% [markdown]
-# The **confusion matrix** counts each outcome against each verdict, and kappa condenses it. The interval comes
-# from resampling learners.
+# The **confusion matrix** counts each outcome against each verdict, and kappa condenses
+# it. The interval comes from resampling learners.
 
 
 # %%
@@ -340,21 +407,27 @@ r1 = report("R1, one offering", y, within)
 chapter.record("r1_kappa", r1)
 
 # %% [markdown]
-# Is that good? Two baselines help. One is the same tree given a single feature, the number of active days. The
-# other is a tree grown on shuffled outcomes, which must fail. The paper reports a kappa of 0.82, for a
-# different outcome (a grade of 85% or more) in a course that anyone could join and leave for free.
+# Is that good? Two baselines help. One is the same tree given a single feature, the
+# number of active days. The other is a tree grown on shuffled outcomes, which must
+# fail. The paper reports a kappa of 0.82, for a different outcome (a grade of 85% or
+# more) in a course that anyone could join and leave for free.
 
 
 # %%
 def active_days(log: Cohort, days: int = PAPER_DAYS) -> pd.DataFrame:
-    counts = daily_counts(log.events[log.events["resource"].isin(resources)], log.learners, days)
+    counts = daily_counts(
+        log.events[log.events["resource"].isin(resources)], log.learners, days
+    )
     return pd.DataFrame({"active days": (counts > 0).sum(axis=1)}, log.learners)
 
 
 shuffled = y.sample(frac=1, random_state=chapter.seed).set_axis(y.index)
 ten_fold = {
     "R1, one offering": (y, within),
-    "Baseline: active days alone": (y, cross_validated(active_days(logs[first]).loc[y.index], y)),
+    "Baseline: active days alone": (
+        y,
+        cross_validated(active_days(logs[first]).loc[y.index], y),
+    ),
     "Baseline: shuffled outcomes": (shuffled, cross_validated(x, shuffled)),
 }
 
@@ -363,7 +436,10 @@ ten_fold = {
 def compared(experiments: dict[str, tuple[pd.Series, np.ndarray]]) -> pd.DataFrame:
     """A row for each experiment, from its true outcomes and its verdicts."""
     rows = {
-        setting: {"accuracy": f"{np.mean(truth == verdict):.0%}", "kappa": f"{scored(truth, verdict):.2f}"}
+        setting: {
+            "accuracy": f"{np.mean(truth == verdict):.0%}",
+            "kappa": f"{scored(truth, verdict):.2f}",
+        }
         for setting, (truth, verdict) in experiments.items()
     }
     return pd.DataFrame(rows).T
@@ -381,18 +457,24 @@ chapter.needs(
 )
 
 # %% [markdown]
-# Describing a class that is over helps nobody in it. The useful test is **transfer**: grow the tree on the first
-# offering and predict the second.
+# Describing a class that is over helps nobody in it. The useful test is **transfer**:
+# grow the tree on the first offering and predict the second.
 
 
 # %%
-def grow(log: Cohort, sample: pd.Series, using: list[str], days: int = PAPER_DAYS) -> DecisionTreeClassifier:
+def grow(
+    log: Cohort, sample: pd.Series, using: list[str], days: int = PAPER_DAYS
+) -> DecisionTreeClassifier:
     return paper_tree(
-        ngram_features(log.events, log.learners, using, days).loc[sample.index], sample, chapter.seed
+        ngram_features(log.events, log.learners, using, days).loc[sample.index],
+        sample,
+        chapter.seed,
     )
 
 
-def transfer(using: list[str], days: int = PAPER_DAYS, later: Cohort = logs[second]) -> np.ndarray:
+def transfer(
+    using: list[str], days: int = PAPER_DAYS, later: Cohort = logs[second]
+) -> np.ndarray:
     present = ngram_features(later.events, later.learners, using, days)
     return grow(logs[first], y, using, days).predict(present.loc[truth.index])
 
@@ -415,12 +497,13 @@ chapter.finding(
 )
 
 # %% [markdown]
-# At this step the paper's kappa fell from 0.82 to 0.31. Its authors found that quiz and forum accesses had
-# vanished from the second log near day 17. To the tree, every learner looked like one who had given up. With
-# lectures alone, kappa came back to 0.56.
+# At this step the paper's kappa fell from 0.82 to 0.31. Its authors found that quiz and
+# forum accesses had vanished from the second log near day 17. To the tree, every
+# learner looked like one who had given up. With lectures alone, kappa came back to
+# 0.56.
 #
-# Such a change between offerings is called **drift**. Here is ours, beside how much the tree leans on each
-# resource.
+# Such a change between offerings is called **drift**. Here is ours, beside how much the
+# tree leans on each resource.
 
 # %%
 resource_of = [name.rpartition(": ")[0] for name in x.columns]
@@ -432,14 +515,17 @@ table(
 )
 
 # %% [markdown]
-# We follow the paper and leave out the resource that drifted most. Both trees are scored on the same learners,
-# so we resample the *difference* between their kappas, which is more exact than comparing two intervals.
+# We follow the paper and leave out the resource that drifted most. Both trees are
+# scored on the same learners, so we resample the *difference* between their kappas,
+# which is more exact than comparing two intervals.
 
 
 # %%
 def gain(better: np.ndarray, worse: np.ndarray) -> Estimate:
     rows = np.c_[truth, better, worse]
-    return bootstrap(rows, lambda r: kappa(r[:, 0], r[:, 1]) - kappa(r[:, 0], r[:, 2]), chapter.seed)
+    return bootstrap(
+        rows, lambda r: kappa(r[:, 0], r[:, 1]) - kappa(r[:, 0], r[:, 2]), chapter.seed
+    )
 
 
 steady = list(lost.index.drop(lost.idxmax())) or resources
@@ -449,7 +535,8 @@ r2_steady = report(steady_only, truth, with_steady)
 recovery = gain(with_steady, with_all)
 
 # %% [markdown]
-# Here is the tree on the resources that are left. If the log has only one, it is the same tree as before.
+# Here is the tree on the resources that are left. If the log has only one, it is the
+# same tree as before.
 
 # %%
 print(*rules(grow(logs[first], y, steady), threshold), sep="\n")
@@ -466,23 +553,32 @@ if steady != resources:
     )
 
 # %% [markdown]
-# Drift comes in two kinds. A course may be redesigned, so that resources are used less or at other times, and then
-# there may be no steady one to fall back on. Or a log may break, as the paper's seems to have. `broken` looks for
-# the second kind: a week in which a resource is silent while the class goes on working.
+# Drift comes in two kinds. A course may be redesigned, so that resources are used less
+# or at other times, and then there may be no steady one to fall back on. Or a log may
+# break, as the paper's seems to have. `broken` looks for the second kind: a week in
+# which a resource is silent while the class goes on working.
 
 # %%
 breaks = {name: day for name, day in broken(logs[second]).items() if name in resources}
 for name, day in breaks.items():
-    say("In {second}, the log of {name} goes silent on day {day}.", second=second, name=name, day=day)
+    say(
+        "In {second}, the log of {name} goes silent on day {day}.",
+        second=second,
+        name=name,
+        day=day,
+    )
 
 # %% [markdown]
-# If no log broke, we break each in turn on purpose, to see what the paper's accident would do here. A cut can hurt
-# only if the tree asks about that resource.
+# If no log broke, we break each in turn on purpose, to see what the paper's accident
+# would do here. A cut can hurt only if the tree asks about that resource.
 
 
 # %%
 def after_cutting(resource: str) -> dict[str, str]:
-    altered, rest = logs[second].without([resource], since=17), [r for r in resources if r != resource]
+    altered, rest = (
+        logs[second].without([resource], since=17),
+        [r for r in resources if r != resource],
+    )
     verdicts = {"all resources": transfer(resources, later=altered)}
     if rest:
         verdicts["without it"] = transfer(rest)
@@ -490,9 +586,13 @@ def after_cutting(resource: str) -> dict[str, str]:
 
 
 if not breaks:
-    say("No log breaks in {second}. **The next table is from logs that we cut on purpose.**", second=second)
+    say(
+        "No log breaks in {second}. **The next table is from logs that we cut on purpose.**",
+        second=second,
+    )
     table(
-        pd.DataFrame({f"{r} cut": after_cutting(r) for r in resources}).T, "Kappa with one log cut at day 17."
+        pd.DataFrame({f"{r} cut": after_cutting(r) for r in resources}).T,
+        "Kappa with one log cut at day 17.",
     )
 
 # %% [markdown]
@@ -505,18 +605,24 @@ chapter.needs(
 )
 
 # %% [markdown]
-# After ten weeks it is late to help anyone. So we cut both logs after five, keep the same resources, and ask what
-# the earlier answer costs. The paper's kappa went from 0.56 to 0.37.
+# After ten weeks it is late to help anyone. So we cut both logs after five, keep the
+# same resources, and ask what the earlier answer costs. The paper's kappa went from
+# 0.56 to 0.37.
 
 # %%
 print(*rules(grow(logs[first], y, steady, days=35), threshold), sep="\n")
 
 # %%
 early = transfer(steady, days=35)
-r3, loss = report("R3, next offering, first five weeks", truth, early), gain(with_steady, early)
+r3, loss = (
+    report("R3, next offering, first five weeks", truth, early),
+    gain(with_steady, early),
+)
 chapter.record("r3_kappa", r3)
 chapter.record("r3_loss", loss)
-say("Waiting for ten weeks instead of five changes kappa by {change:+.2f}.", change=loss)
+say(
+    "Waiting for ten weeks instead of five changes kappa by {change:+.2f}.", change=loss
+)
 
 # %%
 transfers = {
@@ -525,55 +631,81 @@ transfers = {
     "R3, next offering, first five weeks": (truth, early),
 }
 experiments = compared(ten_fold | transfers)
-table(experiments, f"All experiments: learned on {first}, and from R2 on tested on {second}.")
+table(
+    experiments,
+    f"All experiments: learned on {first}, and from R2 on tested on {second}.",
+)
 chapter.export("ngram_experiments", experiments.rename_axis("setting").reset_index())
 
 # %% [markdown]
 # ## Other pairs of offerings
 
 # %%
-chapter.needs(len(samples) > 1 and len(pairs) > 1, "It needs two pairs of successive offerings of a course.")
+chapter.needs(
+    len(samples) > 1 and len(pairs) > 1,
+    "It needs two pairs of successive offerings of a course.",
+)
 
 # %% [markdown]
-# The intervals above resample learners. They say what another class might have given *in these two offerings*.
-# But someone who repeats the study will have other offerings, and those differ far more than classes do. So the
-# pair is the unit that counts. We run all three experiments on several pairs, with active days as the baseline
-# for transfer. `thorough` effort takes every pair.
+# The intervals above resample learners. They say what another class might have given
+# *in these two offerings*. But someone who repeats the study will have other offerings,
+# and those differ far more than classes do. So the pair is the unit that counts. We run
+# all three experiments on several pairs, with active days as the baseline for transfer.
+# `thorough` effort takes every pair.
 
 
 # %%
-def kappas(past: Cohort, taught: pd.Series, present: Cohort, asked: pd.Series, days: int) -> dict[str, float]:
+def kappas(
+    past: Cohort, taught: pd.Series, present: Cohort, asked: pd.Series, days: int
+) -> dict[str, float]:
     """Each experiment's kappa for one pair of offerings, from their logs and their balanced samples."""
 
     def carried(using: list[str], days: int) -> float:
-        inputs = ngram_features(present.events, present.learners, using, days).loc[asked.index]
+        inputs = ngram_features(present.events, present.learners, using, days).loc[
+            asked.index
+        ]
         return kappa(asked, grow(past, taught, using, days).predict(inputs))
 
-    lost = {r: lost_use(use_of(r, past)[:, :days], use_of(r, present)[:, :days]) for r in resources}
+    lost = {
+        r: lost_use(use_of(r, past)[:, :days], use_of(r, present)[:, :days])
+        for r in resources
+    }
     steady = [r for r in resources if r != max(lost, key=lost.get)] or resources
-    inputs = ngram_features(past.events, past.learners, resources, days).loc[taught.index]
-    by_days = paper_tree(active_days(past, days).loc[taught.index], taught, chapter.seed)
+    inputs = ngram_features(past.events, past.learners, resources, days).loc[
+        taught.index
+    ]
+    by_days = paper_tree(
+        active_days(past, days).loc[taught.index], taught, chapter.seed
+    )
     return {
         "within": kappa(taught, cross_validated(inputs, taught)),
         "transfer": carried(resources, days),
         "steady": carried(steady, days),
         "early": carried(steady, days // 2),
-        "baseline": kappa(asked, by_days.predict(active_days(present, days).loc[asked.index])),
+        "baseline": kappa(
+            asked, by_days.predict(active_days(present, days).loc[asked.index])
+        ),
     }
 
 
-def all_kappas(logs: dict[str, Cohort], samples: dict[str, pd.Series], most: int) -> pd.DataFrame:
+def all_kappas(
+    logs: dict[str, Cohort], samples: dict[str, pd.Series], most: int
+) -> pd.DataFrame:
     """A row for each pair, or for `most` of them, evenly spaced. A pair is read as far as both logs reach."""
     possible = [pair for pair in pairs if set(pair) <= samples.keys()]
     found = {}
     for a, b in possible[:: max(1, len(possible) // most)][:most]:
         days = min(logs[name].events["day"].max() + 1 for name in (a, b))
-        found[f"{a} to {b}"] = kappas(logs[a], samples[a], logs[b], samples[b], int(days))
+        found[f"{a} to {b}"] = kappas(
+            logs[a], samples[a], logs[b], samples[b], int(days)
+        )
     return pd.DataFrame(found).T
 
 
 # %%
-by_pair = all_kappas(logs, samples, most=chapter.by_effort(quick=2, standard=3, thorough=len(pairs)))
+by_pair = all_kappas(
+    logs, samples, most=chapter.by_effort(quick=2, standard=3, thorough=len(pairs))
+)
 table(
     by_pair,
     "Kappa within the first offering, and on the second: with all resources, without the one that drifted most, "
@@ -581,9 +713,10 @@ table(
 )
 
 # %% [markdown]
-# The median over pairs sums this up, with an interval from resampling the pairs. Three paired differences answer
-# the questions that matter: what transfer **costs**, what leaving out a resource **recovers**, and what the
-# n-grams **add** to counting active days. With only a few pairs, the interval is little more than their range.
+# The median over pairs sums this up, with an interval from resampling the pairs. Three
+# paired differences answer the questions that matter: what transfer **costs**, what
+# leaving out a resource **recovers**, and what the n-grams **add** to counting active
+# days. With only a few pairs, the interval is little more than their range.
 
 
 # %%
@@ -595,7 +728,8 @@ def summed_up(by_pair: pd.DataFrame, design: str) -> pd.Series:
         "adds": by_pair.transfer - by_pair.baseline,
     }
     medians = {
-        name: bootstrap(v, np.median, chapter.seed) for name, v in by_pair.assign(**differences).items()
+        name: bootstrap(v, np.median, chapter.seed)
+        for name, v in by_pair.assign(**differences).items()
     }
     for name, estimate in (medians | {"pairs": len(by_pair)}).items():
         chapter.record(f"{design}_{name}", estimate)
@@ -621,22 +755,33 @@ chapter.finding(
 
 # %%
 chapter.needs(
-    len(samples) > 1 and pairs and settings.target.distinction and chapter.effort in ("thorough", "paper"),
+    len(samples) > 1
+    and pairs
+    and settings.target.distinction
+    and chapter.effort in ("thorough", "paper"),
     "It needs thorough effort, successive offerings, and the top outcome in the setting target.distinction.",
 )
 
 # %% [markdown]
-# So far we have asked who is at risk, from the first ten weeks. The paper asked who earns a *distinction*, and
-# its ten weeks were the whole course, so its five weeks were half. To compare our figures with its figures, we
-# must ask its question: a distinction, from the whole log, and then from the first half.
+# So far we have asked who is at risk, from the first ten weeks. The paper asked who
+# earns a *distinction*, and its ten weeks were the whole course, so its five weeks were
+# half. To compare our figures with its figures, we must ask its question: a
+# distinction, from the whole log, and then from the first half.
 
 # %%
 whole = data.events(list(logs)).query("day >= 0 and resource in @resources")
 whole_logs = by_offering(whole, int(whole["day"].max()) + 1)
-earned = data.roster["outcome"].isin(settings.target.distinction).where(data.roster["at_risk"].notna())
+earned = (
+    data.roster["outcome"]
+    .isin(settings.target.distinction)
+    .where(data.roster["at_risk"].notna())
+)
 as_in_paper = all_kappas(whole_logs, large_samples(earned, whole_logs), most=len(pairs))
 if len(as_in_paper):
-    table(summed_up(as_in_paper, "distinction"), f"Distinctions, over {len(as_in_paper)} pairs of offerings.")
+    table(
+        summed_up(as_in_paper, "distinction"),
+        f"Distinctions, over {len(as_in_paper)} pairs of offerings.",
+    )
 else:
     say("No two successive offerings have {n} distinctions each.", n=TREE_LEARNERS)
 
@@ -647,45 +792,51 @@ else:
 chapter.resume()
 
 # %% [markdown]
-# - A log becomes strings of ones and zeros at four grains, and n-gram counts describe their rhythm.
+# - A log becomes strings of ones and zeros at four grains, and n-gram counts describe
+#   their rhythm.
 # - A pruned tree is a short list of rules that a teacher can read and dispute.
-# - A score within one offering is no promise about the next. Plot each resource by day before trusting a model.
+# - A score within one offering is no promise about the next. Plot each resource by day
+#   before trusting a model.
 # - One pair of offerings is one observation. Judge a method over many.
-# - These experiments balance the classes and keep learners who have already left. An adviser can do neither, so
-#   the next chapter starts again with a stricter test.
+# - These experiments balance the classes and keep learners who have already left. An
+#   adviser can do neither, so the next chapter starts again with a stricter test.
 
 # %% [markdown]
 # ## Exercises
 #
-# **Exercise 1.** A learner's weeks read `1101100`. Count the 2-grams by hand, then check. Why must they add up
-# to six?
+# **Exercise 1.** A learner's weeks read `1101100`. Count the 2-grams by hand, then
+# check. Why must they add up to six?
 
 # %% tags=["solution"]
 weeks = np.array([[1, 1, 0, 1, 1, 0, 0]])
 table(pd.DataFrame(count_ngrams(weeks), ["count"], PATTERNS).iloc[:, :4], digits=0)
 
 # %% [markdown] tags=["solution"]
-# A string of seven digits has six windows of two, and each window matches exactly one pattern.
+# A string of seven digits has six windows of two, and each window matches exactly one
+# pattern.
 
 # %% [markdown]
-# **Exercise 2.** N-grams forget *when* things happened. Find two different strings of ten days with the same
-# counts of all 60 patterns. Which of the paper's features tell them apart?
+# **Exercise 2.** N-grams forget *when* things happened. Find two different strings of
+# ten days with the same counts of all 60 patterns. Which of the paper's features tell
+# them apart?
 
 # %% tags=["solution"]
 twins = np.array([[0, 0, 0, 0, 1, 0, 0, 0, 0, 0], [0, 0, 0, 0, 0, 1, 0, 0, 0, 0]])
 print(np.array_equal(*count_ngrams(twins)))
 
 # %% [markdown] tags=["solution"]
-# A lone visit can move freely while it stays four days from either end. The features for single days, and for
-# weekdays, tell the two apart.
+# A lone visit can move freely while it stays four days from either end. The features
+# for single days, and for weekdays, tell the two apart.
 
 # %% [markdown]
-# **Exercise 3.** In a class where one learner in ten is at risk, a model says that nobody is. Find its accuracy
-# and its kappa. Which would you report?
+# **Exercise 3.** In a class where one learner in ten is at risk, a model says that
+# nobody is. Find its accuracy and its kappa. Which would you report?
 
 # %% tags=["solution"]
 one_in_ten, nobody = np.arange(100) < 10, np.zeros(100, bool)
-print(f"accuracy {np.mean(one_in_ten == nobody):.2f}, kappa {kappa(one_in_ten, nobody):z.2f}")
+print(
+    f"accuracy {np.mean(one_in_ten == nobody):.2f}, kappa {kappa(one_in_ten, nobody):z.2f}"
+)
 
 # %% [markdown] tags=["solution"]
 # Kappa. The accuracy sounds good, but the model finds nobody, and kappa says so.

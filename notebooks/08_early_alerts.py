@@ -9,14 +9,16 @@
 # %% [markdown]
 # # Early alerts
 #
-# It is the end of week 4, and an adviser has time for a few dozen calls. **Whom should they call?**
+# It is the end of week 4, and an adviser has time for a few dozen calls. **Whom should
+# they call?**
 #
-# The last chapter asked whether clicks predict outcomes at all. This one builds a list that someone could use,
-# and tests it as it would be used. You will learn
+# The last chapter asked whether clicks predict outcomes at all. This one builds a list
+# that someone could use, and tests it as it would be used. You will learn
 #
 # - how an evaluation flatters a model by predicting what has already happened,
 # - how to build a plain model, and to measure what each addition to it buys,
-# - how to check that a stated risk means what it says, in each offering and for each group, and
+# - how to check that a stated risk means what it says, in each offering and for each
+#   group, and
 # - when to trust a model, and when to fall back on a simple rule.
 
 # %% tags=["parameters"]
@@ -61,29 +63,45 @@ data, settings, seed = chapter.data, chapter.settings, chapter.seed
 # %% [markdown]
 # ## A class of five
 #
-# A **cohort** is the learners enrolled in an offering at the end of some week, with what was known of them
-# then. Here is a made-up one after two weeks. Each learner has a list of the days on which they opened that
-# week's reading.
+# A **cohort** is the learners enrolled in an offering at the end of some week, with
+# what was known of them then. Here is a made-up one after two weeks. Each learner has a
+# list of the days on which they opened that week's reading.
 
 # %%
-visits = {"A": [0, 2, 4, 7, 9, 13], "B": [1, 3, 8, 12], "C": [0, 8, 11], "D": [0, 1], "E": []}
-rows = [(learner, "reading", f"week {day // 7}", day, 1) for learner, days in visits.items() for day in days]
+visits = {
+    "A": [0, 2, 4, 7, 9, 13],
+    "B": [1, 3, 8, 12],
+    "C": [0, 8, 11],
+    "D": [0, 1],
+    "E": [],
+}
+rows = [
+    (learner, "reading", f"week {day // 7}", day, 1)
+    for learner, days in visits.items()
+    for day in days
+]
 log = pd.DataFrame(rows, columns=["learner", "resource", "item", "day", "count"])
 tiny = Cohort(7 * (log.day.max() // 7 + 1), pd.Index(list(visits)), log)
 
 # %% [markdown]
-# The simplest alert is to count each learner's **active days** and call those with the fewest. Suppose that B
-# and E go on to fail.
+# The simplest alert is to count each learner's **active days** and call those with the
+# fewest. Suppose that B and E go on to fail.
 
 # %%
 fails = tiny.learners.isin(["B", "E"])
-table(pd.DataFrame({"active days": active_days(tiny), "fails": fails, "reasons": reasons(tiny)}))
+table(
+    pd.DataFrame(
+        {"active days": active_days(tiny), "fails": fails, "reasons": reasons(tiny)}
+    )
+)
 
 # %% [markdown]
-# To score a ranking, take every pair of one learner who fails and one who does not, and ask whether the right
-# one comes first. E comes before A, C and D. B comes before A only. That is four pairs of six.
+# To score a ranking, take every pair of one learner who fails and one who does not, and
+# ask whether the right one comes first. E comes before A, C and D. B comes before A
+# only. That is four pairs of six.
 #
-# This share is the **AUC**. Guessing gets 0.5 and a perfect ranking gets 1, however rare failing is.
+# This share is the **AUC**. Guessing gets 0.5 and a perfect ranking gets 1, however
+# rare failing is.
 
 # %%
 print(f"AUC {auc(fails, -active_days(tiny)):.2f}")
@@ -93,29 +111,48 @@ print(f"AUC {auc(fails, -active_days(tiny)):.2f}")
 
 # %%
 chapter.requires(
-    data.has_events and data.roster is not None, "Add a log and a roster with outcomes to build alerts."
+    data.has_events and data.roster is not None,
+    "Add a log and a roster with outcomes to build alerts.",
 )
 
 # %% [markdown]
-# In use, a model learns from offerings that are over and scores one that is running. So our **test offerings**
-# are the finished ones that started last, within a month of each other. The **training offerings** are those that
-# had ended by the test offerings' second week. We keep everyone who is enrolled, even with no click at all, and we
-# do not balance the classes. Offerings and resources with only a few learners are left out.
+# In use, a model learns from offerings that are over and scores one that is running. So
+# our **test offerings** are the finished ones that started last, within a month of each
+# other. The **training offerings** are those that had ended by the test offerings'
+# second week. We keep everyone who is enrolled, even with no click at all, and we do
+# not balance the classes. Offerings and resources with only a few learners are left
+# out.
 
 # %%
-roster, offerings, threshold, WEEK = data.roster, data.offerings, settings.privacy_threshold, 4
+roster, offerings, threshold, WEEK = (
+    data.roster,
+    data.offerings,
+    settings.privacy_threshold,
+    4,
+)
 roster = roster[roster["offering"].isin(finished(roster)) & roster["at_risk"].notna()]
-events, at_risk = data.events(roster["offering"].unique(), before=70, items=True), outcomes(roster)
+events, at_risk = (
+    data.events(roster["offering"].unique(), before=70, items=True),
+    outcomes(roster),
+)
 events = among_enough(events, "resource", "learner", threshold)
 cohorts = cohorts_at(WEEK, roster, events, data.submissions, settings.background)
-cohorts = {name: c for name, c in cohorts.items() if c.logged and len(c.learners) >= threshold}
+cohorts = {
+    name: c for name, c in cohorts.items() if c.logged and len(c.learners) >= threshold
+}
 
 # %%
-sizable = [name for name, cohort in cohorts.items() if enough(at_risk[name][cohort.learners])]
+sizable = [
+    name for name, cohort in cohorts.items() if enough(at_risk[name][cohort.learners])
+]
 starts = offerings.loc[sizable, "start"]
 test = sorted(starts.index[starts > starts.max() - pd.Timedelta(days=31)])
 ended = [set(ended_before(name, FIRST_ALERT_WEEK, roster, offerings)) for name in test]
-train = [name for name in cohorts if name not in test and all(name in names for names in ended)]
+train = [
+    name
+    for name in cohorts
+    if name not in test and all(name in names for names in ended)
+]
 usable = bool(test and set(train) & set(sizable))
 chapter.save("split", {"train": train, "test": test, "usable": usable})
 
@@ -128,8 +165,8 @@ chapter.requires(
 )
 
 # %% [markdown]
-# Our baseline is **inactivity**: a learner's place in the class by active days, fewest first. Places, unlike
-# counts, can be compared between a busy course and a quiet one.
+# Our baseline is **inactivity**: a learner's place in the class by active days, fewest
+# first. Places, unlike counts, can be compared between a busy course and a quiet one.
 
 
 # %%
@@ -150,61 +187,80 @@ say(
 )
 
 # %% [markdown]
-# Every AUC below is pooled over the test offerings, with a 95% interval over learners. To compare two methods
-# we take the difference on the same learners, which is more exact than comparing two intervals.
+# Every AUC below is pooled over the test offerings, with a 95% interval over learners.
+# To compare two methods we take the difference on the same learners, which is more
+# exact than comparing two intervals.
 
 
 # %%
 def measured(risk: pd.Series, baseline: pd.Series | None = None) -> Estimate:
     """The AUC, or its gain over a baseline."""
-    return auc_estimate(at_risk[risk.index], risk, None if baseline is None else baseline[risk.index])
+    return auc_estimate(
+        at_risk[risk.index], risk, None if baseline is None else baseline[risk.index]
+    )
 
 
 # %% [markdown]
-# First, the flattering way. Take the whole roster, and rank it by active days in the first four weeks.
+# First, the flattering way. Take the whole roster, and rank it by active days in the
+# first four weeks.
 
 # %%
-everyone = cohorts_at(WEEK, roster[roster["offering"].isin(test)].assign(left=np.nan), events)
-say("With learners who have already left: AUC {auc:.2f}.", auc=measured(stack(everyone, inactivity)))
+everyone = cohorts_at(
+    WEEK, roster[roster["offering"].isin(test)].assign(left=np.nan), events
+)
+say(
+    "With learners who have already left: AUC {auc:.2f}.",
+    auc=measured(stack(everyone, inactivity)),
+)
 
 # %% [markdown]
-# That score has a leak. Anyone who withdrew in week 1 has no clicks afterwards, and the ranking gets credit for
-# "predicting" a withdrawal that the registrar has already recorded. The honest test keeps only those still
-# enrolled. (If the roster has no `left` column, the two scores are the same, and both may flatter.)
+# That score has a leak. Anyone who withdrew in week 1 has no clicks afterwards, and the
+# ranking gets credit for "predicting" a withdrawal that the registrar has already
+# recorded. The honest test keeps only those still enrolled. (If the roster has no
+# `left` column, the two scores are the same, and both may flatter.)
 
 # %%
 baseline = measured(inactive)
 chapter.record("alert_baseline_auc", baseline)
-say("With learners still enrolled: AUC {auc:.2f}. This is the score to beat.", auc=baseline)
+say(
+    "With learners still enrolled: AUC {auc:.2f}. This is the score to beat.",
+    auc=baseline,
+)
 
 # %% [markdown]
 # ## A plain model
 #
-# A count of active days ignores much that an adviser would notice. A learner who was busy for two weeks and then
-# vanished has as many as one who drops in every other day. So let us start with five **features** that anyone would
-# think of. Here they are for the class of five; E has never been seen, so we count all of E's days as idle.
+# A count of active days ignores much that an adviser would notice. A learner who was
+# busy for two weeks and then vanished has as many as one who drops in every other day.
+# So let us start with five **features** that anyone would think of. Here they are for
+# the class of five; E has never been seen, so we count all of E's days as idle.
 
 
 # %%
 def five_features(cohort: Cohort) -> pd.DataFrame:
     measures = activity(cohort).join(pace(cohort))
-    return measures[["active days", "idle days", "longest gap", "clicks", "items"]].replace(
-        np.inf, cohort.days
-    )
+    return measures[
+        ["active days", "idle days", "longest gap", "clicks", "items"]
+    ].replace(np.inf, cohort.days)
 
 
 table(five_features(tiny), digits=0)
 
 # %% [markdown]
-# The plainest model that can weigh several features is a **logistic regression**. It multiplies each feature by a
-# weight and adds them up to give the *log-odds* of being at risk, which it then turns into a probability. A
-# scikit-learn **pipeline** puts a scaler in front, so that a feature counted in hundreds does not swamp one counted
-# in days. We fit it on the training offerings and ask it about the test offerings.
+# The plainest model that can weigh several features is a **logistic regression**. It
+# multiplies each feature by a weight and adds them up to give the *log-odds* of being
+# at risk, which it then turns into a probability. A scikit-learn **pipeline** puts a
+# scaler in front, so that a feature counted in hundreds does not swamp one counted in
+# days. We fit it on the training offerings and ask it about the test offerings.
 
 
 # %%
-def plain_risk(past: pd.DataFrame, at_risk: pd.Series, present: pd.DataFrame) -> pd.Series:
-    model = make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cholesky"))
+def plain_risk(
+    past: pd.DataFrame, at_risk: pd.Series, present: pd.DataFrame
+) -> pd.Series:
+    model = make_pipeline(
+        StandardScaler(), LogisticRegression(solver="newton-cholesky")
+    )
     model.fit(past, at_risk[past.index])
     return pd.Series(model.predict_proba(present)[:, 1], present.index)
 
@@ -219,65 +275,88 @@ say(
 )
 
 # %% [markdown]
-# That is a whole alert model, in three lines. Everything else in this chapter is an addition to it, and each has to
-# earn its place.
+# That is a whole alert model, in three lines. Everything else in this chapter is an
+# addition to it, and each has to earn its place.
 #
 # ## What each addition buys
 #
-# **Ranks.** Forty clicks may be many in one course and few in another, and a course may be redesigned between two
-# years. So we replace each value by the learner's place in their own class, from -0.5 to 0.5. The class itself then
-# shows what is normal, and nobody has to describe the course.
+# **Ranks.** Forty clicks may be many in one course and few in another, and a course may
+# be redesigned between two years. So we replace each value by the learner's place in
+# their own class, from -0.5 to 0.5. The class itself then shows what is normal, and
+# nobody has to describe the course.
 
 # %%
 table(ranked(five_features(tiny)), "The class of five, as ranks.")
 
 # %% [markdown]
-# **More of the log.** `alert_features` adds other measures of activity, in all and for each resource, and measures
-# of *pace*: how many of the items that classmates opened the learner opened too, how late and how thoroughly.
+# **More of the log.** `alert_features` adds other measures of activity, in all and for
+# each resource, and measures of *pace*: how many of the items that classmates opened
+# the learner opened too, how late and how thoroughly.
 #
-# **Coursework,** if there is a submissions table: work missed or late, and marks, counted only once they have been
-# returned. An assessment is taken to be due when most classmates have handed it in.
+# **Coursework,** if there is a submissions table: work missed or late, and marks,
+# counted only once they have been returned. An assessment is taken to be due when most
+# classmates have handed it in.
 #
-# **Background,** if the settings name roster columns under `background`, such as earlier grades. It is off by
-# default. It tends to help, but it judges people by their past, which they cannot change by working harder.
+# **Background,** if the settings name roster columns under `background`, such as
+# earlier grades. It is off by default. It tends to help, but it judges people by their
+# past, which they cannot change by working harder.
 #
 # We give the same pipeline each set of features in turn.
 
 # %%
 features = stack(classes, alert_features)
-family = features.columns.str.extract("^(work|background): ")[0].fillna("log").to_numpy()
-steps = {"five features": five, "as ranks": stack(classes, lambda cohort: ranked(five_features(cohort)))}
+family = (
+    features.columns.str.extract("^(work|background): ")[0].fillna("log").to_numpy()
+)
+steps = {
+    "five features": five,
+    "as ranks": stack(classes, lambda cohort: ranked(five_features(cohort))),
+}
 steps["more of the log"] = features.loc[:, family == "log"]
 if data.submissions is not None:
     steps["coursework"] = features.loc[:, family != "background"]
 if settings.background:
     steps["background"] = features
-plain = {name: plain_risk(rows.loc[train], at_risk, rows.loc[test]) for name, rows in steps.items()}
+plain = {
+    name: plain_risk(rows.loc[train], at_risk, rows.loc[test])
+    for name, rows in steps.items()
+}
 
 # %% [markdown]
-# **The level.** Ranks have a price: they say who is behind in a class, and nothing of how hard the class is. If one
-# course fails half its learners and another a quarter, the same rank means two different risks. So we take the two
-# jobs apart. The regression only orders a class. Then we shift all its log-odds alike, until the mean risk equals
-# the share at risk that this course has had before, in offerings that start in the same month.
+# **The level.** Ranks have a price: they say who is behind in a class, and nothing of
+# how hard the class is. If one course fails half its learners and another a quarter,
+# the same rank means two different risks. So we take the two jobs apart. The regression
+# only orders a class. Then we shift all its log-odds alike, until the mean risk equals
+# the share at risk that this course has had before, in offerings that start in the same
+# month.
 
 # %%
 known = at_risk[features.loc[train].index]
 shares = expected_shares(known, offerings)
 last_step = list(plain.values())[-1].clip(1e-9, 1 - 1e-9)
 odds = np.log(last_step / (1 - last_step))
-levelled = odds.groupby("offering").transform(lambda own: with_mean(own, shares[own.name]))
+levelled = odds.groupby("offering").transform(
+    lambda own: with_mean(own, shares[own.name])
+)
 
 # %% [markdown]
-# **The course's own weights, and caution.** `predict_risk`, which `courseatlas score` uses, does all of the above and
-# two things more. It averages the regression with a second one that has seen only the learner's own course. And the
-# fewer learners it has to learn from, the more it shrinks its weights and leans on active days.
+# **The course's own weights, and caution.** `predict_risk`, which `courseatlas score`
+# uses, does all of the above and two things more. It averages the regression with a
+# second one that has seen only the learner's own course. And the fewer learners it has
+# to learn from, the more it shrinks its weights and leans on active days.
 #
-# The table adds one thing in each row. Beside the AUC, which judges only the order, is the **calibration error**,
-# which judges the number: the mean gap between stated risk and what happened, over ten bands of risk.
+# The table adds one thing in each row. Beside the AUC, which judges only the order, is
+# the **calibration error**, which judges the number: the mean gap between stated risk
+# and what happened, over ten bands of risk.
 
 # %% tags=["approximate"]
 risk = predict_risk(features.loc[train], at_risk, features.loc[test], offerings)
-ladder = {"active days": inactive, **plain, "the level": levelled, "own weights, and caution": risk}
+ladder = {
+    "active days": inactive,
+    **plain,
+    "the level": levelled,
+    "own weights, and caution": risk,
+}
 truth = at_risk[risk.index]
 rungs = pd.DataFrame(
     {
@@ -285,24 +364,30 @@ rungs = pd.DataFrame(
         "gain over the row above": {
             b: f"{measured(ladder[b], ladder[a]):+z.3f}" for a, b in pairwise(ladder)
         },
-        "calibration error": {name: calibration_error(truth, ladder[name]) for name in list(ladder)[1:]},
+        "calibration error": {
+            name: calibration_error(truth, ladder[name]) for name in list(ladder)[1:]
+        },
     }
 )
 table(rungs, "One addition at a time, on the test offerings at week 4.", digits=3)
 
 # %% [markdown]
-# Read down the middle column. An addition whose interval includes zero has bought nothing that we can see here, and
-# you could leave it out. Setting the level cannot change the order within a class, so any gain that it shows comes
-# from comparing learners of different courses.
+# Read down the middle column. An addition whose interval includes zero has bought
+# nothing that we can see here, and you could leave it out. Setting the level cannot
+# change the order within a class, so any gain that it shows comes from comparing
+# learners of different courses.
 #
-# This table reports and does not choose: the model is the same at every institution. Its features and settings were
-# chosen on the earlier offerings of OULAD, a public data set, with two exceptions. We changed the scaling of marks,
-# and began to set the level apart, after seeing errors on its last offerings, 2014J. Scores on those flatter a little.
+# This table reports and does not choose: the model is the same at every institution.
+# Its features and settings were chosen on the earlier offerings of OULAD, a public data
+# set, with two exceptions. We changed the scaling of marks, and began to set the level
+# apart, after seeing errors on its last offerings, 2014J. Scores on those flatter a
+# little.
 #
 # ## Against the paper's method, week by week
 #
-# The rival from the last chapter is the paper's tree, given the paper's features up to the same day. Each week gets
-# its own models, trained on learners who were still enrolled in that week, with their data cut there.
+# The rival from the last chapter is the paper's tree, given the paper's features up to
+# the same day. Each week gets its own models, trained on learners who were still
+# enrolled in that week, with their data cut there.
 
 # %%
 resources = paper_resources(events, settings.ngram_resources)
@@ -314,8 +399,14 @@ def paper_features(cohort: Cohort) -> pd.DataFrame:
 
 def tree_risk(past: pd.DataFrame, present: pd.DataFrame) -> pd.Series:
     """A tree is slow to grow on a thousand features, so it gets a limited number of learners."""
-    past = past.sample(min(len(past), chapter.by_effort(quick=2_000, standard=20_000)), random_state=seed)
-    return pd.Series(paper_tree(past, at_risk[past.index], seed).predict_proba(present)[:, -1], present.index)
+    past = past.sample(
+        min(len(past), chapter.by_effort(quick=2_000, standard=20_000)),
+        random_state=seed,
+    )
+    return pd.Series(
+        paper_tree(past, at_risk[past.index], seed).predict_proba(present)[:, -1],
+        present.index,
+    )
 
 
 # %%
@@ -326,8 +417,12 @@ def methods(classes: dict[str, Cohort]) -> dict[str, pd.Series]:
     return {
         "active days": stack(classes, inactivity).loc[test],
         "the paper's tree": tree_risk(theirs.loc[train], theirs.loc[test]),
-        "model, clicks only": predict_risk(clicks.loc[train], at_risk, clicks.loc[test], offerings),
-        "model, all it is given": predict_risk(ours.loc[train], at_risk, ours.loc[test], offerings),
+        "model, clicks only": predict_risk(
+            clicks.loc[train], at_risk, clicks.loc[test], offerings
+        ),
+        "model, all it is given": predict_risk(
+            ours.loc[train], at_risk, ours.loc[test], offerings
+        ),
     }
 
 
@@ -335,21 +430,37 @@ weekly = {}
 for week in chapter.by_effort(quick=[2, WEEK], standard=[2, WEEK, 8, 10]):
     found = cohorts_at(week, roster, events, data.submissions, settings.background)
     if all(
-        name in found and found[name].logged and len(found[name].learners) >= threshold for name in classes
+        name in found and found[name].logged and len(found[name].learners) >= threshold
+        for name in classes
     ):
         weekly[week] = methods({name: found[name] for name in classes})
 
 # %% tags=["approximate"]
-estimates = {(week, name): measured(scores) for week in weekly for name, scores in weekly[week].items()}
-curves = pd.DataFrame(estimates, ["auc", "low", "high"]).T.rename_axis(["week", "method"])
+estimates = {
+    (week, name): measured(scores)
+    for week in weekly
+    for name, scores in weekly[week].items()
+}
+curves = pd.DataFrame(estimates, ["auc", "low", "high"]).T.rename_axis(
+    ["week", "method"]
+)
 chapter.export("alert_auc", curves.round(4).reset_index())
 texts = curves.apply(lambda row: f"{Estimate(*row):.3f}", axis=1)
-table(texts.unstack("week", sort=False).add_prefix("week "), "AUC on the test offerings.")
+table(
+    texts.unstack("week", sort=False).add_prefix("week "), "AUC on the test offerings."
+)
 
 # %%
 for method, curve in curves.reset_index().groupby("method", sort=False):
     (line,) = plt.plot(curve["week"], curve["auc"], marker="o", label=method)
-    plt.fill_between(curve["week"], curve["low"], curve["high"], color=line.get_color(), alpha=0.15, lw=0)
+    plt.fill_between(
+        curve["week"],
+        curve["low"],
+        curve["high"],
+        color=line.get_color(),
+        alpha=0.15,
+        lw=0,
+    )
 plt.gca().set(xlabel="week", ylabel="AUC", xticks=list(weekly))
 plt.legend(reverse=True, loc="upper left", bbox_to_anchor=(1, 1))
 chapter.figure(
@@ -359,10 +470,11 @@ chapter.figure(
 )
 
 # %% [markdown]
-# Waiting usually improves the ranking, but it leaves less time to help, and some of those at risk will have left by
-# then. Now the paired comparisons at week 4. The last asks what the n-grams add when the model gets all of the
-# paper's features as well, ranked like the rest. There are about ten times as many of them, so we shrink each to a
-# third, which gives the two sets the same weight under the regression's penalty.
+# Waiting usually improves the ranking, but it leaves less time to help, and some of
+# those at risk will have left by then. Now the paired comparisons at week 4. The last
+# asks what the n-grams add when the model gets all of the paper's features as well,
+# ranked like the rest. There are about ten times as many of them, so we shrink each to
+# a third, which gives the two sets the same weight under the regression's penalty.
 
 # %% tags=["approximate"]
 both = features.join(stack(classes, lambda cohort: ranked(paper_features(cohort)) / 3))
@@ -371,10 +483,14 @@ tree = weekly[WEEK]["the paper's tree"]
 gains = {
     "tree_gain": ("The paper's tree over active days", measured(tree, inactive)),
     "alert_gain": ("The model over active days", measured(risk, inactive)),
-    "ngram_gain": ("The model with n-grams over the model", measured(with_ngrams, risk)),
+    "ngram_gain": (
+        "The model with n-grams over the model",
+        measured(with_ngrams, risk),
+    ),
 }
 table(
-    pd.Series(dict(gains.values()), name="gain in AUC").map("{:+.3f}".format), "Paired differences at week 4."
+    pd.Series(dict(gains.values()), name="gain in AUC").map("{:+.3f}".format),
+    "Paired differences at week 4.",
 )
 
 # %%
@@ -386,13 +502,19 @@ chapter.record("tree_auc", measured(tree))
 # %% [markdown]
 # ## Does the number mean what it says?
 #
-# An adviser reads the risk as well as the order. Of the learners given a risk of 0.3, about 30% should turn out to
-# be at risk, and a model that does this is **calibrated**. On the diagonal below, stated risk equals what happened.
-# Points under it mean that the model cries wolf.
+# An adviser reads the risk as well as the order. Of the learners given a risk of 0.3,
+# about 30% should turn out to be at risk, and a model that does this is **calibrated**.
+# On the diagonal below, stated risk equals what happened. Points under it mean that the
+# model cries wolf.
 
 # %% tags=["approximate"]
 scored = pd.DataFrame({"risk": risk, "at_risk": truth})
-error = bootstrap(scored[["at_risk", "risk"]].to_numpy(float), lambda r: calibration_error(*r.T), seed, 300)
+error = bootstrap(
+    scored[["at_risk", "risk"]].to_numpy(float),
+    lambda r: calibration_error(*r.T),
+    seed,
+    300,
+)
 chapter.record("alert_calibration_error", error)
 say("The calibration error at week 4 is {error:.3f}.", error=error)
 
@@ -403,7 +525,9 @@ def showable(rows: pd.DataFrame) -> bool:
     return min(rows["at_risk"].sum(), (~rows["at_risk"]).sum()) >= max(threshold, 2)
 
 
-bands = scored.groupby(pd.qcut(risk.rank(method="first"), 10 if len(risk) > 3_000 else 5))
+bands = scored.groupby(
+    pd.qcut(risk.rank(method="first"), 10 if len(risk) > 3_000 else 5)
+)
 points = bands.mean()[[showable(rows) for _, rows in bands]]
 plt.figure(figsize=(4.2, 4))
 plt.plot([0, 1], [0, 1], color=GREY)
@@ -416,9 +540,10 @@ chapter.figure(
 )
 
 # %% [markdown]
-# A pooled figure can hide a great deal. If one offering's risks are all too high and another's all too low, the
-# errors cancel, and yet each adviser sees only one of them. So we look at every offering by itself. The spread
-# between offerings is also the better guide to what next year may bring.
+# A pooled figure can hide a great deal. If one offering's risks are all too high and
+# another's all too low, the errors cancel, and yet each adviser sees only one of them.
+# So we look at every offering by itself. The spread between offerings is also the
+# better guide to what next year may bring.
 
 
 # %% tags=["approximate"]
@@ -431,26 +556,38 @@ def one_offering(rows: pd.DataFrame) -> dict[str, float]:
     }
 
 
-shown = {name: one_offering(rows) for name, rows in scored.groupby("offering") if showable(rows)}
+shown = {
+    name: one_offering(rows)
+    for name, rows in scored.groupby("offering")
+    if showable(rows)
+}
 if shown:
     each = pd.DataFrame(shown).T
     worst = (each["stated risk"] - each["at risk"]).abs().max()
     chapter.record("alert_worst_offering_gap", round(worst, 2))
-    table(each, f"Each test offering at week 4. The mean risk is off by {worst:.2f} at the most.")
+    table(
+        each,
+        f"Each test offering at week 4. The mean risk is off by {worst:.2f} at the most.",
+    )
 
 # %% [markdown]
-# The model takes the level from past offerings, so it cannot know that this year's exam will be easier. Where the two
-# last columns differ, trust the order more than the number.
+# The model takes the level from past offerings, so it cannot know that this year's exam
+# will be easier. Where the two last columns differ, trust the order more than the
+# number.
 #
 # ## Should we trust the model at all?
 #
-# We could test the model because the test offerings are over. In use they are not, and a model from a small class or
-# another course can be worse than counting active days. So `courseatlas score` first runs a **backtest** on the
-# training offerings alone. It holds out what will be new in use (whole courses, whole offerings or, with only one of
-# those, learners) and gives the model's list only if the model clearly beats the rule there.
+# We could test the model because the test offerings are over. In use they are not, and
+# a model from a small class or another course can be worse than counting active days.
+# So `courseatlas score` first runs a **backtest** on the training offerings alone. It
+# holds out what will be new in use (whole courses, whole offerings or, with only one of
+# those, learners) and gives the model's list only if the model clearly beats the rule
+# there.
 
 # %% tags=["approximate"]
-new_course = not offerings.loc[test, "course"].isin(offerings.loc[train, "course"]).any()
+new_course = (
+    not offerings.loc[test, "course"].isin(offerings.loc[train, "course"]).any()
+)
 trial = backtest(features.loc[train], known, offerings["course"], new_course)
 say(
     "On held-out {trial.held_out} the model gains {trial.gain:+.3f} in AUC, so the list would be ranked by **{whom}**.",
@@ -461,15 +598,19 @@ say(
 # %% [markdown]
 # ## From a score to a list
 #
-# Staff cannot call everyone. If they call the first $k$ learners of each offering, the share of those calls that
-# reach someone at risk is the **precision at k**. `contacts` in the settings is the usual $k$. A high precision means
-# little if most of the class is at risk anyway, so beside it stands what a random list of the same size would reach.
+# Staff cannot call everyone. If they call the first $k$ learners of each offering, the
+# share of those calls that reach someone at risk is the **precision at k**. `contacts`
+# in the settings is the usual $k$. A high precision means little if most of the class
+# is at risk anyway, so beside it stands what a random list of the same size would
+# reach.
 
 
 # %%
 def first(ranking: pd.Series, k: int) -> pd.Series:
     """The outcomes of the first k learners of each offering. Ties fall at random."""
-    order = ranking.sample(frac=1, random_state=seed).sort_values(ascending=False, kind="stable")
+    order = ranking.sample(frac=1, random_state=seed).sort_values(
+        ascending=False, kind="stable"
+    )
     return at_risk[order.groupby("offering").head(k).index]
 
 
@@ -478,17 +619,22 @@ def precisions(k: int) -> dict[str, str]:
     by_chance = truth.groupby("offering").transform("mean")[first(risk, k).index].mean()
     lists = {"active days": first(inactive, k), "model": first(risk, k)}
     chance = f"{by_chance:.0%}" if showable(scored) else "too few"
-    return {"at random": chance} | {name: share_text(hits, threshold) for name, hits in lists.items()}
+    return {"at random": chance} | {
+        name: share_text(hits, threshold) for name, hits in lists.items()
+    }
 
 
 # %% tags=["approximate"]
 k = settings.contacts
 precision = pd.DataFrame({n: precisions(n) for n in (k, 2 * k, 4 * k)})
-table(precision.add_prefix("k = "), "Share at risk among the first k learners of each offering.")
+table(
+    precision.add_prefix("k = "),
+    "Share at risk among the first k learners of each offering.",
+)
 
 # %% [markdown]
-# A share is shown only as a bound where it would give away a small count of people. For the book's first page we take
-# the shortest list whose shares can all be shown.
+# A share is shown only as a bound where it would give away a small count of people. For
+# the book's first page we take the shortest list whose shares can all be shown.
 
 # %% tags=["approximate"]
 length = precision.apply(lambda shares: shares.str.match(r"\d").all()).idxmax()
@@ -504,16 +650,20 @@ chapter.finding(
 )
 
 # %% [markdown]
-# A call needs an opening line. `reasons` gives up to three facts on which a learner is in the last quarter of the
-# class, as it did for the class of five. A fact can be true and still beside the point: in some courses the strong
-# learners skip the easy quizzes. So a kind of fact is used only if, in the training offerings, its learners were
+# A call needs an opening line. `reasons` gives up to three facts on which a learner is
+# in the last quarter of the class, as it did for the class of five. A fact can be true
+# and still beside the point: in some courses the strong learners skip the easy quizzes.
+# So a kind of fact is used only if, in the training offerings, its learners were
 # clearly more often at risk than their classmates.
 #
-# Reasons are not the model's inner workings, and not causes. Lists name people, so this book shows none.
+# Reasons are not the model's inner workings, and not causes. Lists name people, so this
+# book shows none.
 
 # %% tags=["approximate"]
 kinds = telling_kinds({name: classes[name] for name in train}, at_risk)
-explained = stack(present, lambda cohort: reasons(cohort, kinds))[first(risk, k).index] != ""
+explained = (
+    stack(present, lambda cohort: reasons(cohort, kinds))[first(risk, k).index] != ""
+)
 say(
     "Kinds of fact that pass: {kinds}. Learners on those lists with a reason: {share}.",
     kinds=", ".join(kinds) or "none",
@@ -525,21 +675,25 @@ say(
 
 # %%
 chapter.needs(
-    settings.audit_groups, "Name roster columns under audit_groups to compare error rates by group."
+    settings.audit_groups,
+    "Name roster columns under audit_groups to compare error rates by group.",
 )
 
 # %% [markdown]
-# The model never sees a learner's group, but it can still treat groups differently. Someone who studies from
-# printed pages looks idle, and someone with money worries may look fine until the day they leave.
+# The model never sees a learner's group, but it can still treat groups differently.
+# Someone who studies from printed pages looks idle, and someone with money worries may
+# look fine until the day they leave.
 #
-# The **gap** is a group's stated risk minus its share at risk. It is the group's calibration: below zero, the group
-# is in more trouble than the model says. Next we flag the riskiest quarter of each offering, and count the learners at
-# risk who are **missed**, and the **false alarms** among the others.
+# The **gap** is a group's stated risk minus its share at risk. It is the group's
+# calibration: below zero, the group is in more trouble than the model says. Next we
+# flag the riskiest quarter of each offering, and count the learners at risk who are
+# **missed**, and the **false alarms** among the others.
 #
-# Those two rates depend on where we draw the line. An ROC curve shows the share found against the share of false
-# alarms for every line, and **ABROCA** is the area between a group's curve and everyone else's. It is 0 if the model
-# ranks equally well in both. Noise alone keeps two curves apart, so we also show its 95th percentile for random groups
-# of the same size.
+# Those two rates depend on where we draw the line. An ROC curve shows the share found
+# against the share of false alarms for every line, and **ABROCA** is the area between a
+# group's curve and everyone else's. It is 0 if the model ranks equally well in both.
+# Noise alone keeps two curves apart, so we also show its 95th percentile for random
+# groups of the same size.
 
 
 # %%
@@ -547,7 +701,9 @@ def abroca(rows: np.ndarray) -> float:
     """From rows of outcome, risk and membership: the area between the ROC curves of members and of the rest."""
     curves, alarms = [], np.linspace(0.005, 0.995, 100)
     for side in (0, 1):
-        yes, no = (np.sort(rows[(rows[:, 2] == side) & (rows[:, 0] == y), 1]) for y in (1, 0))
+        yes, no = (
+            np.sort(rows[(rows[:, 2] == side) & (rows[:, 0] == y), 1]) for y in (1, 0)
+        )
         if not (len(yes) and len(no)):
             return np.nan
         lines = no[((1 - alarms) * len(no)).astype(int)]
@@ -557,9 +713,18 @@ def abroca(rows: np.ndarray) -> float:
 
 # %%
 def audit(scored: pd.DataFrame, member: pd.Series) -> dict[str, object]:
-    rows, flagged = scored[member], (scored["risk"].groupby("offering").rank(pct=True) > 0.75)[member]
-    three, rng = np.column_stack([scored["at_risk"], scored["risk"], member]), np.random.default_rng(seed)
-    by_chance = [abroca(np.column_stack([three[:, :2], rng.permutation(three[:, 2])])) for _ in range(100)]
+    rows, flagged = (
+        scored[member],
+        (scored["risk"].groupby("offering").rank(pct=True) > 0.75)[member],
+    )
+    three, rng = (
+        np.column_stack([scored["at_risk"], scored["risk"], member]),
+        np.random.default_rng(seed),
+    )
+    by_chance = [
+        abroca(np.column_stack([three[:, :2], rng.permutation(three[:, 2])]))
+        for _ in range(100)
+    ]
     return {
         "learners, about": roughly(len(rows), threshold),
         "stated risk": rows["risk"].mean(),
@@ -573,9 +738,10 @@ def audit(scored: pd.DataFrame, member: pd.Series) -> dict[str, object]:
 
 
 # %% [markdown]
-# Small groups are left out. Under each table we say whether the model misreads one group *more than another*: an
-# error that all groups share belongs to the offering, and we have seen it above. We compare the groups with the
-# highest and the lowest gap, and call them different only if their intervals do not overlap.
+# Small groups are left out. Under each table we say whether the model misreads one
+# group *more than another*: an error that all groups share belongs to the offering, and
+# we have seen it above. We compare the groups with the highest and the lowest gap, and
+# call them different only if their intervals do not overlap.
 
 
 # %%
@@ -596,26 +762,47 @@ def interpret(column: str, groups: pd.DataFrame) -> None:
         )
     else:
         say("By {column}, no two groups clearly differ in their gap.", column=column)
-    if uneven := list(groups.index[groups["ABROCA"].map(lambda area: area.value) > groups["by chance"]]):
-        say("The ranking works differently, by more than chance, for: {names}.", names=", ".join(uneven))
+    if uneven := list(
+        groups.index[
+            groups["ABROCA"].map(lambda area: area.value) > groups["by chance"]
+        ]
+    ):
+        say(
+            "The ranking works differently, by more than chance, for: {names}.",
+            names=", ".join(uneven),
+        )
 
 
 # %% tags=["approximate"]
 for column in settings.audit_groups:
-    group = roster.set_index(["offering", "learner"])[column][scored.index].replace("", "not given")
-    large = [name for name, rows in scored.groupby(group) if len(rows) >= 5 * threshold and showable(rows)]
+    group = roster.set_index(["offering", "learner"])[column][scored.index].replace(
+        "", "not given"
+    )
+    large = [
+        name
+        for name, rows in scored.groupby(group)
+        if len(rows) >= 5 * threshold and showable(rows)
+    ]
     audited = pd.DataFrame(
-        {name: audit(scored, group == name) for name in large if showable(scored[group != name])}
+        {
+            name: audit(scored, group == name)
+            for name in large
+            if showable(scored[group != name])
+        }
     ).T
     if len(audited) > 1:
         table(audited, f"Errors by {column}, with 95% intervals over learners.")
         interpret(column, audited)
     else:
-        say("By {column}, there are not two groups large enough to compare.", column=column)
+        say(
+            "By {column}, there are not two groups large enough to compare.",
+            column=column,
+        )
 
 # %% [markdown]
-# When groups differ in their share at risk, even a calibrated model has unequal error rates, so look at the gaps
-# first. And with many groups, expect one in twenty to pass the chance level of ABROCA by luck.
+# When groups differ in their share at risk, even a calibrated model has unequal error
+# rates, so look at the gaps first. And with many groups, expect one in twenty to pass
+# the chance level of ABROCA by luck.
 
 # %% [markdown]
 # ## Summary
@@ -624,21 +811,25 @@ for column in settings.audit_groups:
 chapter.resume()
 
 # %% [markdown]
-# - Test on later offerings, on learners still enrolled, with only what was known that week.
-# - Start with a plain model, put active days beside it, and make each addition earn its place.
-# - Ranks within the class give the order. The level has to come from the course's own past.
-# - Check calibration in each offering and for each group, and precision at the number of calls that staff can make.
-# - A risk is a reason to offer help. It does not say why someone struggles or whether a call will help, and it
-#   must not decide a grade, an admission or funding. Once calls change outcomes, the next model learns from
-#   those changed outcomes.
+# - Test on later offerings, on learners still enrolled, with only what was known that
+#   week.
+# - Start with a plain model, put active days beside it, and make each addition earn its
+#   place.
+# - Ranks within the class give the order. The level has to come from the course's own
+#   past.
+# - Check calibration in each offering and for each group, and precision at the number
+#   of calls that staff can make.
+# - A risk is a reason to offer help. It does not say why someone struggles or whether a
+#   call will help, and it must not decide a grade, an admission or funding. Once calls
+#   change outcomes, the next model learns from those changed outcomes.
 #
 # Chapter 12 uses this model to answer the questions that the n-gram paper left open.
 
 # %% [markdown]
 # ## Exercises
 #
-# **Exercise 1.** Rank the class of five by days since the last activity instead. Work out the AUC by hand, then
-# check.
+# **Exercise 1.** Rank the class of five by days since the last activity instead. Work
+# out the AUC by hand, then check.
 
 # %% tags=["solution"]
 idle = five_features(tiny)["idle days"]
@@ -648,18 +839,23 @@ print(f"AUC {auc(fails, idle):.2f}")
 # E comes before all three who pass, and B before A only: four pairs of six again.
 
 # %% [markdown]
-# **Exercise 2.** Square every risk. What happens to the AUC, and what to the calibration error?
+# **Exercise 2.** Square every risk. What happens to the AUC, and what to the
+# calibration error?
 
 # %% tags=["solution"]
 for name, values in {"as given": risk, "squared": risk**2}.items():
     y = scored["at_risk"]
-    print(f"{name}: AUC {auc(y, values):.2f}, calibration error {calibration_error(y, values):.2f}")
+    print(
+        f"{name}: AUC {auc(y, values):.2f}, calibration error {calibration_error(y, values):.2f}"
+    )
 
 # %% [markdown] tags=["solution"]
-# Squaring keeps the order, so the AUC cannot change. The numbers shrink, which only calibration can notice.
+# Squaring keeps the order, so the AUC cannot change. The numbers shrink, which only
+# calibration can notice.
 
 # %% [markdown]
-# **Exercise 3.** Shuffle the outcomes before training the plain model. What AUC do you expect? Try it a few times.
+# **Exercise 3.** Shuffle the outcomes before training the plain model. What AUC do you
+# expect? Try it a few times.
 
 # %% tags=["solution", "approximate"]
 for draw in range(5):
@@ -668,8 +864,8 @@ for draw in range(5):
     print(f"AUC {auc(scored['at_risk'], guess):.2f}")
 
 # %% [markdown] tags=["solution"]
-# About 0.5 on average. A single run can stray far to either side, because random weights on informative signals
-# still rank learners by something.
+# About 0.5 on average. A single run can stray far to either side, because random
+# weights on informative signals still rank learners by something.
 
 # %%
 chapter.finish()

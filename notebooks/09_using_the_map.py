@@ -9,19 +9,19 @@
 # %% [markdown]
 # # Using the map
 #
-# We have vectors that know something about courses. **What can a student, a committee or a dean do with
-# them?**
+# We have vectors that know something about courses. **What can a student, a committee
+# or a dean do with them?**
 #
-# This chapter tries four uses. The first three make claims that can be wrong, so we hide some answers and
-# count how many come back. You will learn
+# This chapter tries four uses. The first three make claims that can be wrong, so we
+# hide some answers and count how many come back. You will learn
 #
 # - how to suggest a student's next courses, and why nearest vectors are only a start,
 # - how to find the courses that can replace one, and overlaps between departments,
 # - how to translate one institution's vectors into another's, for transfer credit, and
 # - how to publish counts of students without giving away a small group.
 #
-# One measure serves throughout. **Recall at $k$** is the share of the hidden answers that appear among a
-# method's first $k$ guesses. Intervals are 95%, from the bootstrap.
+# One measure serves throughout. **Recall at $k$** is the share of the hidden answers
+# that appear among a method's first $k$ guesses. Intervals are 95%, from the bootstrap.
 
 # %% tags=["parameters"]
 institution = "campus"
@@ -54,11 +54,20 @@ chapter = open_chapter(9, institution, out, effort)
 settings, seed = chapter.settings, chapter.seed
 
 # %%
-chapter.requires(chapter.data.has_courses, "It needs the courses of chapter 01, from an enrollments table.")
+chapter.requires(
+    chapter.data.has_courses,
+    "It needs the courses of chapter 01, from an enrollments table.",
+)
 
 # %%
-enrollments, courses, relations = (chapter.load(1, name) for name in ("enrollments", "courses", "relations"))
-space, sets, points = chapter.load(2, "space"), chapter.load(2, "sets"), chapter.load(5, "map")
+enrollments, courses, relations = (
+    chapter.load(1, name) for name in ("enrollments", "courses", "relations")
+)
+space, sets, points = (
+    chapter.load(2, "space"),
+    chapter.load(2, "sets"),
+    chapter.load(5, "map"),
+)
 
 
 # %%
@@ -81,12 +90,19 @@ def hold_out(
     With calendar terms, nobody's last term is trained on. Without, a tenth of the students are held out whole.
     """
     lot = np.random.default_rng(seed).random(rows.student.max() + 1)[rows.student]
-    final, size = last_term(rows, calendar), rows.groupby("student").course.transform("size")
+    final, size = (
+        last_term(rows, calendar),
+        rows.groupby("student").course.transform("size"),
+    )
     share = min(0.5 if calendar else 0.1, 10_000 / rows.student[final].nunique())
     held = lot // share == ["validation", "test"].index(split)
     answers = rows[held & final & ~rows.duplicated(["student", "course"]) & (size >= 3)]
     histories = rows[~final & rows.student.isin(answers.student)]
-    return rows[~final if calendar else ~held], histories, answers[answers.student.isin(histories.student)]
+    return (
+        rows[~final if calendar else ~held],
+        histories,
+        answers[answers.student.isin(histories.student)],
+    )
 
 
 calendar = not settings.term_is_position
@@ -99,46 +115,70 @@ chapter.needs(
 )
 
 # %% [markdown]
-# A **history** is the courses that a student has taken so far, and a **transition** is a step from one course
-# to a later one. Here are four made-up students. What would you suggest to a fifth, who has just taken
-# Algebra?
+# A **history** is the courses that a student has taken so far, and a **transition** is
+# a step from one course to a later one. Here are four made-up students. What would you
+# suggest to a fifth, who has just taken Algebra?
 
 # %%
-steps = [("Algebra", "Calculus"), ("Algebra", "Calculus"), ("Algebra", "Biology"), ("Biology", "Genetics")]
+steps = [
+    ("Algebra", "Calculus"),
+    ("Algebra", "Calculus"),
+    ("Algebra", "Biology"),
+    ("Biology", "Genetics"),
+]
 steps = pd.DataFrame(steps, columns=["first", "then"])
 table(pd.crosstab(steps["first"], steps.then, normalize="index"))
 
 # %% [markdown]
-# Two of the three students who took Algebra went on to Calculus. For a longer history we add up the rows of
-# all its courses, with less weight for older ones. Every **signal** in this section has that form, a weighted
-# history times a table of courses by courses. Only the table changes:
+# Two of the three students who took Algebra went on to Calculus. For a longer history
+# we add up the rows of all its courses, with less weight for older ones. Every
+# **signal** in this section has that form, a weighted history times a table of courses
+# by courses. Only the table changes:
 #
-# - **Nearest vectors** uses cosines. They are symmetric, so they cannot tell *before* from *after*.
+# - **Nearest vectors** uses cosines. They are symmetric, so they cannot tell *before*
+#   from *after*.
 # - **Transitions** uses shares like those above.
 # - **EASE** uses a ridge regression of each course on all the others.
 #
-# The **re-ranked blend** adds transitions, EASE and a regression of each term on the terms before it, to make
-# a shortlist of 80. A small neural network then orders the shortlist. It sees more: transitions backward and
-# from pairs of courses, cosines, popularity, and how late in a history each course is usually taken.
+# The **re-ranked blend** adds transitions, EASE and a regression of each term on the
+# terms before it, to make a shortlist of 80. A small neural network then orders the
+# shortlist. It sees more: transitions backward and from pairs of courses, cosines,
+# popularity, and how late in a history each course is usually taken.
 #
-# To test them, we hide the last term. All tables, and the vectors too, are trained again without it.
+# To test them, we hide the last term. All tables, and the vectors too, are trained
+# again without it.
 
 # %%
 hidden = "the last term is hidden from training, for everyone"
-hidden = hidden if calendar else "test students are left out of training, and their last course is hidden"
-say("Here, {hidden}. We test on {n} students.", hidden=hidden, n=chapter.people(answers.student.nunique()))
+hidden = (
+    hidden
+    if calendar
+    else "test students are left out of training, and their last course is hidden"
+)
+say(
+    "Here, {hidden}. We test on {n} students.",
+    hidden=hidden,
+    n=chapter.people(answers.student.nunique()),
+)
 
 # %% [markdown]
-# No method may suggest a course already taken. Where terms are real, none may suggest a course that shares
-# its credit with one already taken, or whose stated prerequisites are not all met.
+# No method may suggest a course already taken. Where terms are real, none may suggest a
+# course that shares its credit with one already taken, or whose stated prerequisites
+# are not all met.
 
 
 # %%
 def recall(suggested: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     """Students by methods: the share of the student's next courses that were suggested."""
-    hits = suggested.merge(answers, on=["student", "course"]).groupby(["student", "method"]).size()
+    hits = (
+        suggested.merge(answers, on=["student", "course"])
+        .groupby(["student", "method"])
+        .size()
+    )
     wanted = answers.groupby("student").size()
-    found = hits.unstack().reindex(index=wanted.index, columns=suggested.method.unique())
+    found = hits.unstack().reindex(
+        index=wanted.index, columns=suggested.method.unique()
+    )
     return found.fillna(0).div(wanted, axis=0)
 
 
@@ -148,30 +188,45 @@ suggested = model.suggest(histories, k=20, baselines=True)
 found = recall(suggested.query("rank <= 10"), answers)
 
 # %% tags=["approximate"]
-table(with_intervals(found).rename("recall at 10"), caption="Next courses, with intervals over students")
+table(
+    with_intervals(found).rename("recall at 10"),
+    caption="Next courses, with intervals over students",
+)
 
 # %% [markdown]
-# Ten is an arbitrary length for a list, so we check that the comparison does not hang on it.
+# Ten is an arbitrary length for a list, so we check that the comparison does not hang
+# on it.
 
 # %%
 curves = pd.DataFrame(
-    {k: recall(suggested[suggested["rank"] <= k], answers).mean() for k in (1, 2, 5, 10, 20)}
+    {
+        k: recall(suggested[suggested["rank"] <= k], answers).mean()
+        for k in (1, 2, 5, 10, 20)
+    }
 )
 curves.T.plot(marker="o", color=[GREY, *PALETTE[3::-1]], xticks=curves.columns, ylim=0)
 plt.gca().set(xlabel="courses suggested", ylabel="recall")
 alt = "Five rising lines, one per method, of recall against the length of the list."
-chapter.figure("next_courses", "The share of students' next courses found in a list of each length.", alt)
+chapter.figure(
+    "next_courses",
+    "The share of students' next courses found in a list of each length.",
+    alt,
+)
 
 # %% [markdown]
-# Do the vectors know more than popularity does? Both methods faced the same students, so we take the
-# difference student by student, which gives a fairer interval than comparing two.
+# Do the vectors know more than popularity does? Both methods faced the same students,
+# so we take the difference student by student, which gives a fairer interval than
+# comparing two.
 
 # %% tags=["approximate"]
 best = bootstrap(found["re-ranked blend"], seed=seed)
 gain = bootstrap(found["nearest vectors"] - found.popularity, seed=seed)
 runner_up = found.drop(columns="re-ranked blend").mean().idxmax()
 chapter.record("next_course_baseline", bootstrap(found[runner_up], seed=seed))
-chapter.record("next_course_baseline_gain", bootstrap(found["re-ranked blend"] - found[runner_up], seed=seed))
+chapter.record(
+    "next_course_baseline_gain",
+    bootstrap(found["re-ranked blend"] - found[runner_up], seed=seed),
+)
 chapter.record("next_course_recall", best)
 chapter.record("next_course_gain", gain)
 say("Nearest vectors minus popularity: {gain:+.2f}.", gain=gain)
@@ -186,8 +241,9 @@ chapter.finding(
 )
 
 # %% [markdown]
-# The restrictions have a price. A transfer student may have met a prerequisite elsewhere, or have been
-# excused from it. We can count the real choices that were ruled out.
+# The restrictions have a price. A transfer student may have met a prerequisite
+# elsewhere, or have been excused from it. We can count the real choices that were ruled
+# out.
 
 # %%
 students = histories.student.unique()
@@ -195,11 +251,15 @@ closed = model.restrictions.closed(taken(histories)[students])
 ruled_out = closed[students.searchsorted(answers.student), answers.course.cat.codes]
 rare = answers.student[ruled_out].nunique() < settings.privacy_threshold
 share = "few or none" if rare else f"{ruled_out.mean():.0%}"
-say("The restrictions ruled out {share} of the courses that these students took next.", share=share)
+say(
+    "The restrictions ruled out {share} of the courses that these students took next.",
+    share=share,
+)
 
 # %% [markdown]
-# Remember what was predicted: what students *did*, not what was good for them. A list like this repeats
-# whatever steered earlier students, so it belongs beside an adviser and not in place of one.
+# Remember what was predicted: what students *did*, not what was good for them. A list
+# like this repeats whatever steered earlier students, so it belongs beside an adviser
+# and not in place of one.
 
 # %% [markdown]
 # ## Substitutes
@@ -208,30 +268,36 @@ say("The restrictions ruled out {share} of the courses that these students took 
 chapter.resume()
 
 # %% [markdown]
-# Which course could replace this one? The nearest course on the map will not do, since it is usually a companion:
-# the sequel, or the lab. We have three clues:
+# Which course could replace this one? The nearest course on the map will not do, since
+# it is usually a companion: the sequel, or the lab. We have three clues:
 #
 # $$\text{likeness} = \text{cosine} + t \times \text{text} - s \times \text{shared}$$
 #
-# The **cosine**, in chapter 02's space of roles, is high when the same kind of student takes two courses at the
-# same stage and in the same company. That is also true of companions, so we subtract **shared**, the share of the
-# smaller course's students who passed both. Few people pass the same course twice, although someone who fails
-# may well try its substitute. These two clues are **behavior**. **Text** is the cosine between the words of the
-# titles and descriptions, weighted by TF-IDF. Try it with $t = 1$ and $s = 3$:
+# The **cosine**, in chapter 02's space of roles, is high when the same kind of student
+# takes two courses at the same stage and in the same company. That is also true of
+# companions, so we subtract **shared**, the share of the smaller course's students who
+# passed both. Few people pass the same course twice, although someone who fails may
+# well try its substitute. These two clues are **behavior**. **Text** is the cosine
+# between the words of the titles and descriptions, weighted by TF-IDF. Try it with
+# $t = 1$ and $s = 3$:
 
 # %%
 clues = {"Statistics for Biologists": (0.7, 0.6, 0.0), "Statistics II": (0.9, 0.4, 0.8)}
 clues = pd.DataFrame(clues, index=["cosine", "text", "shared"]).T
-table(clues.assign(likeness=clues @ [1, 1, -3]), caption="Two made-up rivals to Statistics I")
+table(
+    clues.assign(likeness=clues @ [1, 1, -3]),
+    caption="Two made-up rivals to Statistics I",
+)
 
 # %% [markdown]
 # The sequel has the higher cosine, but the substitute has the higher likeness.
 #
-# Those weights are the defaults. Where chapter 02 has 15 validation sets or more, they choose among others.
-# Two leaks need closing first. A description may say "credit is not given for both", so sentences that name a
-# course are dropped. And where equivalence was *defined* by equal titles or descriptions, text would be marking
-# its own work, so there it is not in the score. We also drop boilerplate that many departments repeat, and the
-# catch-all text of special topics.
+# Those weights are the defaults. Where chapter 02 has 15 validation sets or more, they
+# choose among others. Two leaks need closing first. A description may say "credit is
+# not given for both", so sentences that name a course are dropped. And where
+# equivalence was *defined* by equal titles or descriptions, text would be marking its
+# own work, so there it is not in the score. We also drop boilerplate that many
+# departments repeat, and the catch-all text of special topics.
 
 # %%
 language = None if settings.equivalence_from_text else settings.language
@@ -239,12 +305,18 @@ likeness = Likeness(chapter.load(2, "roles"), enrollments, courses, language)
 stated = equivalences(sets)
 tuning = stated.query("split == 'validation'")
 weights, method = likeness.choose(tuning), likeness.methods[-1]
-say('We use "{m}", with t = {t:g} and s = {s:g}.', m=method, t=weights[method][1], s=abs(weights[method][2]))
+say(
+    'We use "{m}", with t = {t:g} and s = {s:g}.',
+    m=method,
+    t=weights[method][1],
+    s=abs(weights[method][2]),
+)
 
 # %% [markdown]
-# To test the score we need known substitutes that did not choose its weights. If the registrar states too few,
-# we **plant** some: take some of the larger courses, give a random third of each one's students a new code, and
-# learn the roles again. Planted substitutes are perfect ones, so that is a far easier test, of behavior only.
+# To test the score we need known substitutes that did not choose its weights. If the
+# registrar states too few, we **plant** some: take some of the larger courses, give a
+# random third of each one's students a new code, and learn the roles again. Planted
+# substitutes are perfect ones, so that is a far easier test, of behavior only.
 
 
 # %%
@@ -254,8 +326,12 @@ def plant(rows: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     larger = rows.course.value_counts().index[: 1 + rows.course.nunique() // 2]
     split = names.isin(rng.permutation(larger)[: max(WITNESSES, len(larger) // 5)])
     renamed = names.mask(split & (rng.random(len(rows)) < 1 / 3), names + " (planted)")
-    pairs = pd.DataFrame({"set": pd.factorize(names[split])[0], "course": renamed[split]}).drop_duplicates()
-    return rows.assign(course=renamed.astype("category")), pairs.assign(kind="planted", split="test")
+    pairs = pd.DataFrame(
+        {"set": pd.factorize(names[split])[0], "course": renamed[split]}
+    ).drop_duplicates()
+    return rows.assign(course=renamed.astype("category")), pairs.assign(
+        kind="planted", split="test"
+    )
 
 
 # %%
@@ -265,18 +341,36 @@ if unused.set.nunique() >= WITNESSES:
 else:
     evidence, (test_rows, test_sets) = "planted", plant(enrollments, seed)
     roles = blend(learn_views(test_rows), CAN_REPLACE)
-    scorer = Likeness(roles, test_rows, describe_courses(test_rows, None, settings.privacy_threshold), None)
+    scorer = Likeness(
+        roles,
+        test_rows,
+        describe_courses(test_rows, None, settings.privacy_threshold),
+        None,
+    )
 
 # %% [markdown]
-# For each course of a set, we rank all other courses and look for its partner. The baselines rank by the cosine
-# in chapter 02's simple spaces.
+# For each course of a set, we rank all other courses and look for its partner. The
+# baselines rank by the cosine in chapter 02's simple spaces.
 
 # %%
-ranks = pd.DataFrame({name: scorer.ranks(test_sets, weights[name]) for name in scorer.methods})
-plain_scores = {name: score_sets(other, test_sets) for name, other in simple_spaces(test_rows).items()}
-mrr = (1 / ranks).groupby("set").mean().assign(**{name: each.mrr for name, each in plain_scores.items()})
+ranks = pd.DataFrame(
+    {name: scorer.ranks(test_sets, weights[name]) for name in scorer.methods}
+)
+plain_scores = {
+    name: score_sets(other, test_sets)
+    for name, other in simple_spaces(test_rows).items()
+}
+mrr = (
+    (1 / ranks)
+    .groupby("set")
+    .mean()
+    .assign(**{name: each.mrr for name, each in plain_scores.items()})
+)
 hits = (
-    (ranks <= 10).groupby("set").mean().assign(**{name: each.recall for name, each in plain_scores.items()})
+    (ranks <= 10)
+    .groupby("set")
+    .mean()
+    .assign(**{name: each.recall for name, each in plain_scores.items()})
 )
 table(
     pd.DataFrame({"MRR": with_intervals(mrr), "recall at 10": with_intervals(hits)}),
@@ -302,36 +396,49 @@ say(
 )
 
 # %% [markdown]
-# Read this as an upper limit for what follows. Known equivalents often share a description, and a rule keeps
-# students from taking both. An unnoticed overlap has neither advantage.
+# Read this as an upper limit for what follows. Known equivalents often share a
+# description, and a rule keeps students from taking both. An unnoticed overlap has
+# neither advantage.
 
 # %% [markdown]
 # ## Overlap
 
 # %%
-with_text = likeness if language else Likeness(likeness.space, enrollments, courses, settings.language)
+with_text = (
+    likeness
+    if language
+    else Likeness(likeness.space, enrollments, courses, settings.language)
+)
 candidate_pairs = with_text.overlaps(weights[method], sets, relations)
 overlaps = candidate_pairs.head(None if trusted else 0).copy()
 a, b = (space.unit[space.rows(overlaps[end])] for end in ("course_a", "course_b"))
 overlaps["cosine"] = (a * b).sum(axis=1)
 chapter.save("overlaps", overlaps)
 chapter.export("overlaps", overlaps.round(2))
-chapter.needs(trusted, "Substitutes and overlaps are listed only where likeness passes the test above.")
+chapter.needs(
+    trusted,
+    "Substitutes and overlaps are listed only where likeness passes the test above.",
+)
 
 # %% [markdown]
-# `uses.substitutes(out, course)` answers the question for any course of a finished run. Here is its answer for
-# the largest course with a stated equivalent, or else the largest of all.
+# `uses.substitutes(out, course)` answers the question for any course of a finished run.
+# Here is its answer for the largest course with a stated equivalent, or else the
+# largest of all.
 
 # %% tags=["approximate"]
 example = courses.students[stated.course if len(stated) else courses.index].idxmax()
-replacing = courses[["title"]].join(likeness.substitutes(example, weights[method], k=3), how="right")
+replacing = courses[["title"]].join(
+    likeness.substitutes(example, weights[method], k=3), how="right"
+)
 table(replacing, f"The likeliest substitutes for {example}, {courses.title[example]}")
 
 # %% [markdown]
-# Two departments sometimes teach much the same course without knowing it. A pair goes on the committee's list if
-# each course is among the three most like the other, they are in two known departments, and no stated relation
-# joins them. Two departments share few students anyway, so if the catalog has text, the two must also have a word
-# in common. Cross-listed twins count as one course. The whole list is in `tables/overlaps.csv`.
+# Two departments sometimes teach much the same course without knowing it. A pair goes
+# on the committee's list if each course is among the three most like the other, they
+# are in two known departments, and no stated relation joins them. Two departments share
+# few students anyway, so if the catalog has text, the two must also have a word in
+# common. Cross-listed twins count as one course. The whole list is in
+# `tables/overlaps.csv`.
 
 # %% tags=["approximate"]
 shown = overlaps[["course_a", "title_a", "course_b", "title_b", "score"]].head(8)
@@ -344,60 +451,87 @@ table(shown, f"The first of {len(overlaps):,} pairs, by likeness")
 chapter.resume()
 
 # %% [markdown]
-# Two institutions' vectors cannot be compared directly, because training gives each space its own arbitrary
-# axes. But if the two have the same *shape*, a rotation takes one onto the other, and a few **known pairs**
-# of equivalent courses are enough to find it. This is the **Procrustes** problem. With the known courses as
-# the rows of $A$ and $B$, and the singular value decomposition $A^T B = U S V^T$, the best rotation is $U V^T$.
+# Two institutions' vectors cannot be compared directly, because training gives each
+# space its own arbitrary axes. But if the two have the same *shape*, a rotation takes
+# one onto the other, and a few **known pairs** of equivalent courses are enough to find
+# it. This is the **Procrustes** problem. With the known courses as the rows of $A$ and
+# $B$, and the singular value decomposition $A^T B = U S V^T$, the best rotation is
+# $U V^T$.
 #
-# Suppose that two known courses lie at $(1, 0)$ and $(0, 1)$ here, and at $(0, 1)$ and $(-1, 0)$ there.
-# That is a quarter turn, so a third course at $(3, 1)$ should land on $(-1, 3)$.
+# Suppose that two known courses lie at $(1, 0)$ and $(0, 1)$ here, and at $(0, 1)$ and
+# $(-1, 0)$ there. That is a quarter turn, so a third course at $(3, 1)$ should land on
+# $(-1, 3)$.
 
 # %%
 here, there = np.array([[1, 0], [0, 1]]), np.array([[0, 1], [-1, 0]])
 (np.array([3, 1]) @ procrustes(here, there)).round(2).tolist()
 
 # %% [markdown]
-# We turn only each space's leading axes, since the finer ones describe a single institution's timetable.
-# The **refined** method adds three things. Courses that choose each other as best match join the known pairs,
-# and we solve again. A last regression may stretch the space as well as turn it. And scores are balanced,
-# so that one central course cannot be everybody's best match.
+# We turn only each space's leading axes, since the finer ones describe a single
+# institution's timetable. The **refined** method adds three things. Courses that choose
+# each other as best match join the known pairs, and we solve again. A last regression
+# may stretch the space as well as turn it. And scores are balanced, so that one central
+# course cannot be everybody's best match.
 #
-# We have only one institution, so we make two: split the students at random and train on each half. We reveal
-# a tenth of the courses as known pairs, and look for each of the others among five candidates.
+# We have only one institution, so we make two: split the students at random and train
+# on each half. We reveal a tenth of the courses as known pairs, and look for each of
+# the others among five candidates.
 
 
 # %%
-def trial(a: Space, b: Space, share: float = 0.1, seed: int = 0, k: int = 5) -> pd.DataFrame:
+def trial(
+    a: Space, b: Space, share: float = 0.1, seed: int = 0, k: int = 5
+) -> pd.DataFrame:
     """For spaces that share ids: reveal some, and mark by method which others are found among k candidates."""
     common = np.random.default_rng(seed).permutation(a.courses.intersection(b.courses))
     given, hidden = np.split(common, [max(1, round(share * len(common)))])
     known = pd.DataFrame({"course_a": given, "course_b": given})
     methods = {
-        "wrong pairs given": candidates(a, b, known.assign(course_b=np.roll(given, 1)), k, rounds=0),
+        "wrong pairs given": candidates(
+            a, b, known.assign(course_b=np.roll(given, 1)), k, rounds=0
+        ),
         "Procrustes": candidates(a, b, known, k, rounds=0),
         "refined": candidates(a, b, known, k),
     }
-    found = {name: rows.query("course_a == course_b").course_a for name, rows in methods.items()}
-    return pd.DataFrame({name: pd.Index(hidden).isin(hits) for name, hits in found.items()}, index=hidden)
+    found = {
+        name: rows.query("course_a == course_b").course_a
+        for name, rows in methods.items()
+    }
+    return pd.DataFrame(
+        {name: pd.Index(hidden).isin(hits) for name, hits in found.items()},
+        index=hidden,
+    )
 
 
 # %% tags=["approximate"]
-half = np.random.default_rng(seed).random(enrollments.student.max() + 1)[enrollments.student] < 0.5
-ours, theirs = (blend(learn_views(enrollments[side]), BELONGS_WITH) for side in (half, ~half))
+half = (
+    np.random.default_rng(seed).random(enrollments.student.max() + 1)[
+        enrollments.student
+    ]
+    < 0.5
+)
+ours, theirs = (
+    blend(learn_views(enrollments[side]), BELONGS_WITH) for side in (half, ~half)
+)
 matched = trial(ours, theirs, share=0.1, seed=seed)
-table(with_intervals(matched).rename("recall at 5"), caption="Transfer credit, with intervals over courses")
+table(
+    with_intervals(matched).rename("recall at 5"),
+    caption="Transfer credit, with intervals over courses",
+)
 
 # %%
 estimate = bootstrap(matched.refined, seed=seed)
 chapter.record("transfer_recall", estimate)
 
 # %% [markdown]
-# **This is an easy case.** The halves have the same catalog, requirements and timetable, and every course has
-# exactly one partner. Real institutions share none of that. The manual reports a much lower recall between
-# two simulated campuses with different catalogs and requirements. Candidates tell an articulation officer
-# which syllabi to read first; they never grant credit.
+# **This is an easy case.** The halves have the same catalog, requirements and
+# timetable, and every course has exactly one partner. Real institutions share none of
+# that. The manual reports a much lower recall between two simulated campuses with
+# different catalogs and requirements. Candidates tell an articulation officer which
+# syllabi to read first; they never grant credit.
 #
-# With two real runs, the command is `courseatlas articulate RUN_A RUN_B --known pairs.csv`.
+# With two real runs, the command is
+# `courseatlas articulate RUN_A RUN_B --known pairs.csv`.
 
 # %% [markdown]
 # ## Who teaches whose students
@@ -405,24 +539,38 @@ chapter.record("transfer_recall", estimate)
 # %%
 has_departments = (courses.department != "").any()
 has_load = has_departments and "major" in enrollments
-load = load_matrix(enrollments, courses.department, settings.privacy_threshold) if has_load else None
+load = (
+    load_matrix(enrollments, courses.department, settings.privacy_threshold)
+    if has_load
+    else None
+)
 chapter.needs(has_load, "Add majors and departments to see course loads.")
 
 # %% [markdown]
-# The **induced course load matrix** counts the enrollments that each major brings to each department. Some
-# of its cells describe only a few people, and blanking those is not enough. Take a made-up department with
-# 100 enrollments:
+# The **induced course load matrix** counts the enrollments that each major brings to
+# each department. Some of its cells describe only a few people, and blanking those is
+# not enough. Take a made-up department with 100 enrollments:
 
 # %%
 majors = pd.Series({"Art": 3, "Biology": 27, "Chemistry": 70})
-tiny = pd.DataFrame({"major": majors.index.repeat(majors), "student": range(majors.sum()), "course": "X"})
-table(load_matrix(tiny.astype({"course": "category"}), pd.Series({"X": "Physics"}), threshold=10))
+tiny = pd.DataFrame(
+    {
+        "major": majors.index.repeat(majors),
+        "student": range(majors.sum()),
+        "course": "X",
+    }
+)
+table(
+    load_matrix(
+        tiny.astype({"course": "category"}), pd.Series({"X": "Physics"}), threshold=10
+    )
+)
 
 # %% [markdown]
-# Had we shown both Biology and Chemistry, anyone could work out $100 - 70 - 27 = 3$. So whenever the hidden
-# remainder would be a small group, the smallest safe cell is withheld with it. We also print no totals by
-# major, and a withheld cell looks just like an empty one. The real matrix goes to
-# `tables/course_load.csv`.
+# Had we shown both Biology and Chemistry, anyone could work out $100 - 70 - 27 = 3$. So
+# whenever the hidden remainder would be a small group, the smallest safe cell is
+# withheld with it. We also print no totals by major, and a withheld cell looks just
+# like an empty one. The real matrix goes to `tables/course_load.csv`.
 
 # %%
 chapter.save("course_load", load)
@@ -432,43 +580,73 @@ chapter.export("course_load", load)
 # ## The load at a glance
 
 # %%
-chapter.needs(load is not None and len(homes(load, courses)), "This needs majors large enough to show.")
+chapter.needs(
+    load is not None and len(homes(load, courses)),
+    "This needs majors large enough to show.",
+)
 
 # %% [markdown]
-# A major's **home** is the department with its name or subject, or else the one where it enrolls most. With
-# the largest majors in the order of their homes, teaching for other departments lies off the diagonal.
+# A major's **home** is the department with its name or subject, or else the one where
+# it enrolls most. With the largest majors in the order of their homes, teaching for
+# other departments lies off the diagonal.
 
 # %%
 grid = load.pivot(index="major", columns="department", values="enrollments")
-home = homes(load, courses).reindex(grid.sum(axis=1).nlargest(15).index).dropna().sort_values()
-grid = grid.reindex(index=home.index, columns=[*dict.fromkeys([*home, *grid.sum().nlargest(12).index])])
+home = (
+    homes(load, courses)
+    .reindex(grid.sum(axis=1).nlargest(15).index)
+    .dropna()
+    .sort_values()
+)
+grid = grid.reindex(
+    index=home.index, columns=[*dict.fromkeys([*home, *grid.sum().nlargest(12).index])]
+)
 grid = grid.rename(index=lambda name: name[:28], columns=lambda name: name[:28])
 
 # %%
 plt.figure(figsize=(8, 6))
-scale = {"label": "enrollments", "format": "{x:,.0f}", "ticks": LogLocator(subs=(1, 2, 5))}
-sns.heatmap(grid, cmap="crest", norm="log", xticklabels=True, yticklabels=True, cbar_kws=scale)
+scale = {
+    "label": "enrollments",
+    "format": "{x:,.0f}",
+    "ticks": LogLocator(subs=(1, 2, 5)),
+}
+sns.heatmap(
+    grid, cmap="crest", norm="log", xticklabels=True, yticklabels=True, cbar_kws=scale
+)
 plt.yticks(rotation=0)
 plt.gcf().axes[-1].minorticks_off()
 alt = "A heat map with a row per major and a column per department."
-chapter.figure("course_load", "Where the largest majors enroll. White cells are empty or withheld.", alt)
+chapter.figure(
+    "course_load",
+    "Where the largest majors enroll. White cells are empty or withheld.",
+    alt,
+)
 
 # %% [markdown]
 # ## Department briefs
 
 # %%
-chapter.needs(has_departments, "Add departments or subjects to the catalog to get a brief for each.")
+chapter.needs(
+    has_departments,
+    "Add departments or subjects to the catalog to get a brief for each.",
+)
 
 # %% [markdown]
-# A department chair wants one page, not a book. Each **brief** has the department's part of the map, its
-# column and its majors' rows of the load matrix, its nearest departments, and its likely overlaps.
+# A department chair wants one page, not a book. Each **brief** has the department's
+# part of the map, its column and its majors' rows of the load matrix, its nearest
+# departments, and its likely overlaps.
 
 # %%
-briefs = brief_pages(settings.public(), courses, space, points, load, overlaps if trusted else None)
+briefs = brief_pages(
+    settings.public(), courses, space, points, load, overlaps if trusted else None
+)
 for page in briefs.itertuples():
     chapter.write(f"book/briefs/{page.file}", page.html)
 chapter.save("briefs", briefs)
-say("There are {n} briefs. Open `book/briefs/index.html`, or follow the link in the book.", n=len(briefs) - 1)
+say(
+    "There are {n} briefs. Open `book/briefs/index.html`, or follow the link in the book.",
+    n=len(briefs) - 1,
+)
 
 # %% [markdown]
 # ## Summary
@@ -477,26 +655,34 @@ say("There are {n} briefs. Open `book/briefs/index.html`, or follow the link in 
 chapter.resume()
 
 # %% [markdown]
-# - Vectors say which courses are alike. Predicting the *next* course also needs direction, and that comes
-#   from transitions.
-# - Substitutes keep the same company but share few students. Text is a second witness, unless it defined the
-#   answer.
+# - Vectors say which courses are alike. Predicting the *next* course also needs
+#   direction, and that comes from transitions.
+# - Substitutes keep the same company but share few students. Text is a second witness,
+#   unless it defined the answer.
 # - A few known pairs can align two spaces, as far as the two have the same shape.
 # - Hiding a small count is not enough if a total gives it back.
-# - Each use ends in a short list for a person to judge. `courseatlas.uses` offers them all on a finished run.
+# - Each use ends in a short list for a person to judge. `courseatlas.uses` offers them
+#   all on a finished run.
 
 # %% [markdown]
 # ## Exercises
 #
-# **Exercise 1.** Known pairs take work to establish. Repeat the transfer trial with 3% and with 30% of the
-# courses known. Where does refining help most?
+# **Exercise 1.** Known pairs take work to establish. Repeat the transfer trial with 3%
+# and with 30% of the courses known. Where does refining help most?
 
 # %% tags=["solution", "nbval-ignore-output"]
-table(pd.DataFrame({f"{share:.0%} known": trial(ours, theirs, share).mean() for share in (0.03, 0.3)}))
+table(
+    pd.DataFrame(
+        {
+            f"{share:.0%} known": trial(ours, theirs, share).mean()
+            for share in (0.03, 0.3)
+        }
+    )
+)
 
 # %% [markdown]
-# **Exercise 2.** Make the overlap list from the cosine alone. How many of its pairs are on the list by
-# likeness? What kind of pair would you expect the others to be?
+# **Exercise 2.** Make the overlap list from the cosine alone. How many of its pairs are
+# on the list by likeness? What kind of pair would you expect the others to be?
 
 # %% tags=["solution", "approximate"]
 plain = with_text.overlaps((1, 0, 0), sets, relations)
@@ -504,16 +690,27 @@ common = plain.merge(candidate_pairs, on=["course_a", "course_b"])
 say("{common} of its {n} pairs are on both lists.", common=len(common), n=len(plain))
 
 # %% [markdown] tags=["solution"]
-# The cosine alone cannot tell a substitute from a companion, such as two courses that one major requires.
+# The cosine alone cannot tell a substitute from a companion, such as two courses that
+# one major requires.
 
 # %% [markdown]
-# **Exercise 3.** In the made-up department, suppose that Art has 6 students and that Drama has 7 more. Which
-# cells can be published now? Decide first, then check.
+# **Exercise 3.** In the made-up department, suppose that Art has 6 students and that
+# Drama has 7 more. Which cells can be published now? Decide first, then check.
 
 # %% tags=["solution"]
 majors = pd.Series({"Art": 6, "Drama": 7, "Biology": 27, "Chemistry": 70})
-tiny = pd.DataFrame({"major": majors.index.repeat(majors), "student": range(majors.sum()), "course": "X"})
-table(load_matrix(tiny.astype({"course": "category"}), pd.Series({"X": "Physics"}), threshold=10))
+tiny = pd.DataFrame(
+    {
+        "major": majors.index.repeat(majors),
+        "student": range(majors.sum()),
+        "course": "X",
+    }
+)
+table(
+    load_matrix(
+        tiny.astype({"course": "category"}), pd.Series({"X": "Physics"}), threshold=10
+    )
+)
 
 # %% [markdown] tags=["solution"]
 # Both large cells. The remainder is 13 people, and nothing says how they divide.

@@ -9,10 +9,12 @@
 # %% [markdown]
 # # The n-gram paper's open questions
 #
-# Brooks, Thompson and Teasley end their paper with four questions. Chapter 08 gave us a model and an honest test,
-# so we can put each to the data. **What would make an alert model better, or safer to carry over?** You will learn
+# Brooks, Thompson and Teasley end their paper with four questions. Chapter 08 gave us a
+# model and an honest test, so we can put each to the data. **What would make an alert
+# model better, or safer to carry over?** You will learn
 #
-# - how to foresee, without any outcomes, that a model will not carry over to another offering,
+# - how to foresee, without any outcomes, that a model will not carry over to another
+#   offering,
 # - what a broken log costs, and how many learners a model needs, and
 # - whether the shape of activity, or a clock set by the class, adds anything.
 
@@ -32,7 +34,14 @@ from sklearn.model_selection import StratifiedKFold
 
 from courseatlas.chapter import open_chapter
 from courseatlas.intervals import Estimate, bootstrap
-from courseatlas.learners.alerts import alert_features, enough, inactivity, outcomes, predict_risk, stack
+from courseatlas.learners.alerts import (
+    alert_features,
+    enough,
+    inactivity,
+    outcomes,
+    predict_risk,
+    stack,
+)
 from courseatlas.learners.cohorts import Cohort, cohorts_at, daily_counts
 from courseatlas.learners.drift import broken, lost_use
 from courseatlas.learners.features import background, click_features, coursework, ranked
@@ -47,16 +56,21 @@ data, settings, seed = chapter.data, chapter.settings, chapter.seed
 # %% [markdown]
 # ## Lost use, by hand
 #
-# Here are two made-up classes of two learners, over three days. In the first, the shares of the class that use the
-# forum are 1, 1 and 0. In the second they are 1, 0.5 and 1.
+# Here are two made-up classes of two learners, over three days. In the first, the
+# shares of the class that use the forum are 1, 1 and 0. In the second they are 1, 0.5
+# and 1.
 
 # %%
-last_year, this_year = np.array([[1, 1, 0], [5, 1, 0]]), np.array([[1, 0, 9], [1, 2, 9]])
+last_year, this_year = (
+    np.array([[1, 1, 0], [5, 1, 0]]),
+    np.array([[1, 0, 9], [1, 2, 9]]),
+)
 print(f"lost use {lost_use(last_year, this_year):.2f}")
 
 # %% [markdown]
-# Of the first class's total of 2, the second lacks 0.5 on the same days, so the **lost use** is a quarter. The new
-# use on the last day does not count, since a model grown on the first class has no rule about it to break.
+# Of the first class's total of 2, the second lacks 0.5 on the same days, so the **lost
+# use** is a quarter. The new use on the last day does not count, since a model grown on
+# the first class has no rule about it to break.
 #
 # ## The test of chapter 08
 
@@ -67,25 +81,41 @@ chapter.requires(
 )
 
 # %% [markdown]
-# We take the same training and test offerings, and the same model at the end of week 4. `model_risk` can train it
-# on other features, or on a sample of the learners with the same share at risk.
+# We take the same training and test offerings, and the same model at the end of week 4.
+# `model_risk` can train it on other features, or on a sample of the learners with the
+# same share at risk.
 
 # %%
 train, test = (chapter.load(8, "split")[side] for side in ("train", "test"))
-roster = data.roster[data.roster["offering"].isin(train + test) & data.roster["at_risk"].notna()]
-at_risk, offerings, threshold, WEEK = outcomes(roster), data.offerings, settings.privacy_threshold, 4
-events = among_enough(data.events(train + test, before=70, items=True), "resource", "learner", threshold)
+roster = data.roster[
+    data.roster["offering"].isin(train + test) & data.roster["at_risk"].notna()
+]
+at_risk, offerings, threshold, WEEK = (
+    outcomes(roster),
+    data.offerings,
+    settings.privacy_threshold,
+    4,
+)
+events = among_enough(
+    data.events(train + test, before=70, items=True), "resource", "learner", threshold
+)
 classes = cohorts_at(WEEK, roster, events, data.submissions, settings.background)
-present, resources = {name: classes[name] for name in test}, paper_resources(events, settings.ngram_resources)
+present, resources = (
+    {name: classes[name] for name in test},
+    paper_resources(events, settings.ngram_resources),
+)
 
 
 # %%
-def model_risk(features: pd.DataFrame, limit: float = np.inf, draw: int = 0) -> pd.Series:
+def model_risk(
+    features: pd.DataFrame, limit: float = np.inf, draw: int = 0
+) -> pd.Series:
     rows = features.loc[train]
     share = min(1, limit / len(rows))
     sides = [part for _, part in rows.groupby(at_risk[rows.index].to_numpy())]
     sample = pd.concat(
-        part.sample(max(1, round(share * len(part))), random_state=seed + draw) for part in sides
+        part.sample(max(1, round(share * len(part))), random_state=seed + draw)
+        for part in sides
     )
     return predict_risk(sample, at_risk, features.loc[test], offerings)
 
@@ -99,29 +129,41 @@ say("The model's AUC is {auc:.3f}.", auc=full_auc)
 # %% [markdown]
 # ## Will a model carry over?
 #
-# The paper's authors wanted to know this *before* the outcomes are in. They tried a Kolmogorov-Smirnov (KS) test on
-# the histograms of accesses by day, and it rejected even the resource that did transfer. **Lost use** is
-# another candidate. Neither needs outcomes. Unlike KS, lost use has a direction: it counts use that
-# disappears, and ignores use that is new.
+# The paper's authors wanted to know this *before* the outcomes are in. They tried a
+# Kolmogorov-Smirnov (KS) test on the histograms of accesses by day, and it rejected
+# even the resource that did transfer. **Lost use** is another candidate. Neither needs
+# outcomes. Unlike KS, lost use has a direction: it counts use that disappears, and
+# ignores use that is new.
 #
-# To judge them we need real losses. For each offering and resource we grow the paper's tree on that resource alone.
-# Its **loss** on another offering is its AUC on held-out learners at home, minus its AUC there.
+# To judge them we need real losses. For each offering and resource we grow the paper's
+# tree on that resource alone. Its **loss** on another offering is its AUC on held-out
+# learners at home, minus its AUC there.
 
 
 # %%
 def losses(resource: str, classes: dict[str, Cohort]) -> pd.Series:
-    x = stack(classes, lambda c: ngram_features(c.events, c.learners, [resource], c.days))
+    x = stack(
+        classes, lambda c: ngram_features(c.events, c.learners, [resource], c.days)
+    )
     y, where, found = at_risk[x.index].to_numpy(), x.groupby("offering").indices, []
     x = np.ascontiguousarray(x)
     for home, rows in where.items():
-        for fit, held in StratifiedKFold(2, shuffle=True, random_state=seed).split(rows, y[rows]):
+        for fit, held in StratifiedKFold(2, shuffle=True, random_state=seed).split(
+            rows, y[rows]
+        ):
             p = paper_tree(x[rows[fit]], y[rows[fit]], seed).predict_proba(x)[:, 1]
             if np.ptp(p) > 0:  # a tree with no split has nothing to lose
                 at_home = auc(y[rows[held]], p[rows[held]])
                 found += [
-                    (home, away, at_home - auc(y[r], p[r])) for away, r in where.items() if away != home
+                    (home, away, at_home - auc(y[r], p[r]))
+                    for away, r in where.items()
+                    if away != home
                 ]
-    return pd.DataFrame(found, columns=["home", "away", "loss"]).groupby(["home", "away"])["loss"].mean()
+    return (
+        pd.DataFrame(found, columns=["home", "away", "loss"])
+        .groupby(["home", "away"])["loss"]
+        .mean()
+    )
 
 
 # %%
@@ -130,19 +172,32 @@ def label_free(a: np.ndarray, b: np.ndarray) -> dict[str, float]:
     return {
         "lost use": lost_use(a, b),
         "KS, accesses by day": np.abs(by_day[0] - by_day[1]).max(),
-        "KS, accesses by learner": stats.ks_2samp(a.sum(axis=1), b.sum(axis=1), method="asymp").statistic,
+        "KS, accesses by learner": stats.ks_2samp(
+            a.sum(axis=1), b.sum(axis=1), method="asymp"
+        ).statistic,
     }
 
 
 # %%
 reach = events.groupby("offering")["day"].max()[test].min()
 late_week = max((week for week in (8, 10) if reach >= 7 * (week - 1)), default=WEEK)
-late = {name: c for name, c in cohorts_at(late_week, roster, events).items() if c.logged}
-latest = {name: c for name, c in late.items() if name in train + test and enough(at_risk[name][c.learners])}
-latest, found = dict(list(latest.items())[-chapter.by_effort(quick=5, standard=25) :]), []
+late = {
+    name: c for name, c in cohorts_at(late_week, roster, events).items() if c.logged
+}
+latest = {
+    name: c
+    for name, c in late.items()
+    if name in train + test and enough(at_risk[name][c.learners])
+}
+latest, found = (
+    dict(list(latest.items())[-chapter.by_effort(quick=5, standard=25) :]),
+    [],
+)
 for resource in resources if latest else []:
     use = {
-        name: daily_counts(c.events[c.events["resource"] == resource], c.learners, c.days)
+        name: daily_counts(
+            c.events[c.events["resource"] == resource], c.learners, c.days
+        )
         for name, c in latest.items()
     }
     for (home, away), loss in losses(resource, latest).items():
@@ -150,19 +205,28 @@ for resource in resources if latest else []:
 transfers = pd.DataFrame(found)
 
 # %%
-chapter.needs(len(transfers) >= 12, "Comparing the measures needs more offerings, or larger ones.")
+chapter.needs(
+    len(transfers) >= 12, "Comparing the measures needs more offerings, or larger ones."
+)
 
 # %% [markdown]
-# A good measure puts the transfers in the order of their losses, which Spearman's correlation checks. Transfers
-# from one offering share its trees, so for the interval we resample whole offerings.
+# A good measure puts the transfers in the order of their losses, which Spearman's
+# correlation checks. Transfers from one offering share its trees, so for the interval
+# we resample whole offerings.
 
 
 # %%
 def correlation(measure: str) -> Estimate:
-    parts = [rows[[measure, "loss"]].to_numpy() for _, rows in transfers.groupby("home")]
+    parts = [
+        rows[[measure, "loss"]].to_numpy() for _, rows in transfers.groupby("home")
+    ]
 
     def spearman(chosen: np.ndarray) -> float:
-        return pd.DataFrame(np.vstack([parts[i] for i in chosen])).corr("spearman").iloc[0, 1]
+        return (
+            pd.DataFrame(np.vstack([parts[i] for i in chosen]))
+            .corr("spearman")
+            .iloc[0, 1]
+        )
 
     return bootstrap(np.arange(len(parts)), spearman, seed, draws=200)
 
@@ -177,7 +241,13 @@ table(
 # %%
 _, axes = plt.subplots(1, 3, sharey=True, figsize=(7.5, 2.8))
 for ax, measure in zip(axes, correlations, strict=True):
-    ax.scatter(transfers[measure], transfers["loss"], s=10, alpha=0.3 if len(transfers) > 200 else 0.8, lw=0)
+    ax.scatter(
+        transfers[measure],
+        transfers["loss"],
+        s=10,
+        alpha=0.3 if len(transfers) > 200 else 0.8,
+        lw=0,
+    )
     ax.set_xlabel(measure)
 axes[0].set_ylabel("loss of AUC")
 chapter.figure(
@@ -193,12 +263,17 @@ chapter.figure(
 chapter.resume()
 
 # %% [markdown]
-# The extreme of lost use is a log that stops. `alert_features` leaves out any resource that falls silent for a week
-# while the class goes on working, and `courseatlas score` says so. We test this by cutting each resource in
-# turn at day 17 of the test offerings, on purpose, and asking how much of the AUC above chance survives.
+# The extreme of lost use is a log that stops. `alert_features` leaves out any resource
+# that falls silent for a week while the class goes on working, and `courseatlas score`
+# says so. We test this by cutting each resource in turn at day 17 of the test
+# offerings, on purpose, and asking how much of the AUC above chance survives.
 
 # %%
-breaks = [(name, resource, day) for name, c in present.items() for resource, day in broken(c).items()]
+breaks = [
+    (name, resource, day)
+    for name, c in present.items()
+    for resource, day in broken(c).items()
+]
 for name, resource, day in breaks:
     say(
         "In {name}, the log of {resource} really does go silent, on day {day}.",
@@ -208,45 +283,70 @@ for name, resource, day in breaks:
     )
 
 # %%
-cut = {r: {name: c.without([r], since=17) for name, c in present.items()} for r in resources}
-ways = {"kept": lambda c: click_features(c).join([coursework(c), background(c)]), "left out": alert_features}
+cut = {
+    r: {name: c.without([r], since=17) for name, c in present.items()}
+    for r in resources
+}
+ways = {
+    "kept": lambda c: click_features(c).join([coursework(c), background(c)]),
+    "left out": alert_features,
+}
 altered = {(r, way): stack(cut[r], how) for r in resources for way, how in ways.items()}
-after = {key: predict_risk(features.loc[train], at_risk, rows, offerings) for key, rows in altered.items()}
+after = {
+    key: predict_risk(features.loc[train], at_risk, rows, offerings)
+    for key, rows in altered.items()
+}
 after_cut = pd.Series({key: auc(truth, p) for key, p in after.items()}).unstack()
 
 # %% tags=["approximate"]
 survival, uncut = after_cut.add_prefix("AUC, "), full_auc
-intact = survival.index.difference([resource for _, resource, _ in breaks])  # a real break has no "before"
-survival["share surviving"] = (survival.loc[intact, "AUC, left out"] - 0.5) / (uncut - 0.5)
-survival["noticed in"] = pd.Series(
-    {r: f"{sum(r in broken(c) for c in cut[r].values())} of {len(test)}" for r in resources}
+intact = survival.index.difference(
+    [resource for _, resource, _ in breaks]
+)  # a real break has no "before"
+survival["share surviving"] = (survival.loc[intact, "AUC, left out"] - 0.5) / (
+    uncut - 0.5
 )
-table(survival, f"One resource cut at day 17. With the log as it is, the AUC is {uncut:.3f}.", digits=3)
+survival["noticed in"] = pd.Series(
+    {
+        r: f"{sum(r in broken(c) for c in cut[r].values())} of {len(test)}"
+        for r in resources
+    }
+)
+table(
+    survival,
+    f"One resource cut at day 17. With the log as it is, the AUC is {uncut:.3f}.",
+    digits=3,
+)
 
 # %% [markdown]
-# Ranks do much of the protecting: when a log stops for everyone, nobody's place in the class need change much.
-# Leaving a resource out also discards its good days, so it can score below keeping it. It is the cautious
-# choice, since it trusts no part of a faulty log. A break goes unnoticed if the resource was hardly used before
-# it.
+# Ranks do much of the protecting: when a log stops for everyone, nobody's place in the
+# class need change much. Leaving a resource out also discards its good days, so it can
+# score below keeping it. It is the cautious choice, since it trusts no part of a faulty
+# log. A break goes unnoticed if the resource was hardly used before it.
 
 # %% [markdown]
 # ## How much data is needed?
 #
-# We train on random samples of the training learners, from 50 up, and test as before. With few learners the
-# model is shrunk toward the rule, so the curve should start near the rule and not below it.
+# We train on random samples of the training learners, from 50 up, and test as before.
+# With few learners the model is shrunk toward the rule, so the curve should start near
+# the rule and not below it.
 
 # %%
 available = len(features.loc[train])
 sizes = [n for n in (50, 100, 200, 400, 800, 1_600, 3_200, 6_400) if n < available]
 draws = range(chapter.by_effort(quick=2, standard=5))
-samples = {n: [auc(truth, model_risk(features, n, draw)) for draw in draws] for n in sizes}
+samples = {
+    n: [auc(truth, model_risk(features, n, draw)) for draw in draws] for n in sizes
+}
 learning = pd.DataFrame(samples | {available: full_auc}, draws)
 
 # %%
 plt.plot(learning.mean(), marker="o", label="model: mean and range over samples")
 plt.fill_between(learning.columns, learning.min(), learning.max(), alpha=0.15)
 plt.axhline(
-    auc(truth, inactivity(features.loc[test])), color=GREY, label="active days, which need no training"
+    auc(truth, inactivity(features.loc[test])),
+    color=GREY,
+    label="active days, which need no training",
 )
 plt.xscale("log")
 plt.minorticks_off()
@@ -269,18 +369,27 @@ say(
 # %% [markdown]
 # ## Do skew and kurtosis help?
 #
-# **Skew** says whether a distribution leans to one side, and **kurtosis** whether a few extreme values dominate
-# it. A learner who crams has high values of both. We take them over each learner's daily clicks, in all and for
-# each resource, and add them to the model.
+# **Skew** says whether a distribution leans to one side, and **kurtosis** whether a few
+# extreme values dominate it. A learner who crams has high values of both. We take them
+# over each learner's daily clicks, in all and for each resource, and add them to the
+# model.
 
 
 # %%
 def shapes(cohort: Cohort) -> pd.DataFrame:
-    parts = [cohort.events, *[cohort.events[cohort.events["resource"] == r] for r in resources]]
-    daily = [
-        pd.DataFrame(daily_counts(part, cohort.learners, cohort.days), cohort.learners) for part in parts
+    parts = [
+        cohort.events,
+        *[cohort.events[cohort.events["resource"] == r] for r in resources],
     ]
-    moments = [moment for clicks in daily for moment in (clicks.skew(axis=1), clicks.kurt(axis=1))]
+    daily = [
+        pd.DataFrame(daily_counts(part, cohort.learners, cohort.days), cohort.learners)
+        for part in parts
+    ]
+    moments = [
+        moment
+        for clicks in daily
+        for moment in (clicks.skew(axis=1), clicks.kurt(axis=1))
+    ]
     return ranked(pd.concat(moments, axis=1).add_prefix("shape "))
 
 
@@ -288,7 +397,12 @@ def shapes(cohort: Cohort) -> pd.DataFrame:
 def verdict(what: str, name: str, gain: Estimate) -> None:
     chapter.record(name, gain)
     effect = gain.verdict("a gain", "a loss", "no clear difference")
-    say("{what} change the AUC by {gain:+.3f}: {effect}.", what=what, gain=gain, effect=effect)
+    say(
+        "{what} change the AUC by {gain:+.3f}: {effect}.",
+        what=what,
+        gain=gain,
+        effect=effect,
+    )
 
 
 verdict(
@@ -300,28 +414,36 @@ verdict(
 # %% [markdown]
 # ## Do spans from the data beat the calendar?
 #
-# Days and weeks ignore a course's rhythm: the day before a deadline holds more than a quiet weekend. So we let
-# the class set the clock. Each event's day becomes the share of the class's accesses that came before it, and
-# every span then holds about the same amount of activity. We build the paper's features on both clocks and give
-# each set to the model, with nothing else but the two features of the rule.
+# Days and weeks ignore a course's rhythm: the day before a deadline holds more than a
+# quiet weekend. So we let the class set the clock. Each event's day becomes the share
+# of the class's accesses that came before it, and every span then holds about the same
+# amount of activity. We build the paper's features on both clocks and give each set to
+# the model, with nothing else but the two features of the rule.
 
 
 # %%
 def ngram_signals(cohort: Cohort) -> pd.DataFrame:
-    return ranked(ngram_features(cohort.events, cohort.learners, resources, cohort.days)) / 3
+    return (
+        ranked(ngram_features(cohort.events, cohort.learners, resources, cohort.days))
+        / 3
+    )
 
 
 def on_class_clock(cohort: Cohort) -> Cohort:
     events = cohort.events[cohort.events["day"] >= 0]
     accesses = events.groupby("day")["count"].sum()
-    clock = (cohort.days * (accesses.cumsum() - accesses / 2) / accesses.sum()).astype(int)
+    clock = (cohort.days * (accesses.cumsum() - accesses / 2) / accesses.sum()).astype(
+        int
+    )
     return replace(cohort, events=events.assign(day=events["day"].map(clock)))
 
 
 # %% tags=["approximate"]
 rule = features[["active days", "idle days"]]
 by_calendar = model_risk(rule.join(stack(classes, ngram_signals)))
-by_class = model_risk(rule.join(stack(classes, lambda c: ngram_signals(on_class_clock(c)))))
+by_class = model_risk(
+    rule.join(stack(classes, lambda c: ngram_signals(on_class_clock(c))))
+)
 say(
     "With calendar spans, the paper's features give an AUC of {auc:.3f}.",
     auc=auc_estimate(truth, by_calendar),
@@ -331,33 +453,43 @@ verdict("Spans from the data", "span_gain", auc_estimate(truth, by_class, by_cal
 # %% [markdown]
 # ## Summary
 #
-# - Lost use needs no outcomes, so it can warn of a poor transfer while a course is still running.
-# - Ranks within the class blunt a broken log, and a resource that falls silent can be left out.
-# - A learning curve tells you how much history you need before a model is worth more than the rule.
+# - Lost use needs no outcomes, so it can warn of a poor transfer while a course is
+#   still running.
+# - Ranks within the class blunt a broken log, and a resource that falls silent can be
+#   left out.
+# - A learning curve tells you how much history you need before a model is worth more
+#   than the rule.
 # - A new feature is worth keeping only if its paired gain is clearly above zero.
 #
 # ## Exercises
 #
-# **Exercise 1.** Swap the two made-up classes. Work out the lost use by hand, then check. Why is it not the same?
+# **Exercise 1.** Swap the two made-up classes. Work out the lost use by hand, then
+# check. Why is it not the same?
 
 # %% tags=["solution"]
 print(f"{lost_use(this_year, last_year):.2f}")
 
 # %% [markdown] tags=["solution"]
-# Now the last day's use is lost: 1 of a total of 2.5. Lost use has a direction, as transfer does.
+# Now the last day's use is lost: 1 of a total of 2.5. Lost use has a direction, as
+# transfer does.
 
 # %% [markdown]
-# **Exercise 2.** One learner clicks twice on each of seven days, and another 14 times on one of them. Which has
-# the higher skew? What does the model already know that tells them apart?
+# **Exercise 2.** One learner clicks twice on each of seven days, and another 14 times
+# on one of them. Which has the higher skew? What does the model already know that tells
+# them apart?
 
 # %% tags=["solution"]
-table(pd.DataFrame({"steady": [2] * 7, "cramming": [0] * 6 + [14]}).agg(["sum", "skew"]))
+table(
+    pd.DataFrame({"steady": [2] * 7, "cramming": [0] * 6 + [14]}).agg(["sum", "skew"])
+)
 
 # %% [markdown] tags=["solution"]
-# The crammer. But active days and clicks a day tell them apart too, so skew may have little left to add.
+# The crammer. But active days and clicks a day tell them apart too, so skew may have
+# little left to add.
 
 # %% [markdown]
-# **Exercise 3.** Train the model on active days and idle days alone. How much of its AUC above chance is left?
+# **Exercise 3.** Train the model on active days and idle days alone. How much of its
+# AUC above chance is left?
 
 # %% tags=["solution", "approximate"]
 two = auc(truth, model_risk(rule))
