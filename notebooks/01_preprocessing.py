@@ -254,11 +254,12 @@ else:
     )
 
 # %% [markdown]
-# Later chapters read these three tables from the output folder, and from nowhere else.
+# Later chapters read these tables from the output folder.
 
 # %%
 chapter.save("enrollments", enrollments)
 chapter.save("courses", courses)
+chapter.save("grades", list(kept.grade.cat.categories) if "grade" in kept else [])
 chapter.save("relations", relations.reset_index(drop=True))
 
 # %% [markdown]

@@ -270,6 +270,24 @@ chapter.finding(
 )
 
 # %% [markdown]
+# The [explorer](../book/atlas.html) lets a reader pose analogies. We hand it these two
+# scores, and as an example a solved equation among large courses.
+
+# %%
+right = equations.loc[solved.offset, TERMS]
+smallest = right.map(courses.students.get).min(axis=1)
+example = right.loc[smallest.nlargest(1).index].to_numpy().ravel().tolist()
+chapter.save(
+    "analogies",
+    {
+        "example": example[:3],
+        "right": overall["offset"].value,
+        "nearest": overall["nearest to C"].value,
+        "earned": earned,
+    },
+)
+
+# %% [markdown]
 # ## Seeing the offsets
 
 # %%

@@ -32,7 +32,6 @@ import warnings
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from openTSNE import TSNE
 from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
@@ -42,12 +41,13 @@ from sklearn.neighbors import NearestNeighbors
 
 from courseatlas.chapter import open_chapter
 from courseatlas.courses.baselines import shuffled, simple_spaces
+from courseatlas.courses.layout import lay_out
 from courseatlas.courses.space import Space
 from courseatlas.courses.subjects import centroids, examples
 from courseatlas.courses.validation import families
 from courseatlas.courses.views import ATTRIBUTE_VIEWS
 from courseatlas.intervals import bootstrap, over_groups
-from courseatlas.publishing.maps import draw_map
+from courseatlas.publishing.maps import coloring, draw_map
 from courseatlas.publishing.show import PALETTE, say, table
 
 chapter = open_chapter(5, institution, out, effort)
@@ -108,6 +108,11 @@ fidelity(closest(plane, k=1), closest(plane[:, :1], k=1))
 # pulling neighbors together and pushing all others apart, until they settle. Its
 # *perplexity* is roughly the number of neighbors that pull on each point. Like the
 # paper, we use the Barnes-Hut approximation of the pushing.
+#
+# Where t-SNE ends depends on where it starts, and a map that flips whenever a few rows
+# are added is of little use to a committee. So `lay_out` draws a starting point for
+# each course from its id, averages it with those of similar courses, moves in small
+# steps, and at the end turns the map to face the way that it started.
 
 # %%
 space, word2vec, courses = (
@@ -119,15 +124,7 @@ subjects, near = centroids(space, courses.subject), space.neighbors()[0]
 flat = PCA(2, random_state=chapter.seed).fit_transform(space.unit)
 
 # %%
-tsne = TSNE(
-    perplexity=min(30, (len(courses) - 1) / 3),
-    initialization=flat / flat.std() * 1e-4,
-    neighbors="exact",
-    negative_gradient_method="bh",
-    n_iter=chapter.by_effort(quick=250, standard=500),
-    random_state=chapter.seed,
-)
-points = pd.DataFrame(np.array(tsne.fit(space.unit)), courses.index, ["x", "y"])
+points = lay_out(space, chapter.seed, steps=chapter.by_effort(quick=200, standard=400))
 
 # %%
 chapter.save("map", points)
@@ -141,21 +138,9 @@ chapter.export(
 # we cut the space into regions by k-means and name each after its best-attended course.
 # The map itself has seen nothing of the catalog.
 
-
 # %%
-def coloring() -> tuple[str, pd.Series]:
-    """What to color by, and each course's group."""
-    for name in ["division", "college", "department", "subject"]:
-        sizes = courses[name][courses[name] != ""].value_counts()
-        if len(sizes) > 1 and sizes.head(len(PALETTE)).sum() >= 0.7 * len(courses):
-            return name, courses[name]
-    region = KMeans(
-        min(8, 1 + len(courses) // 15), random_state=chapter.seed
-    ).fit_predict(space.unit)
-    return "region", "Around " + courses.students.groupby(region).transform(
-        "idxmax"
-    ).map(courses.title)
-
+colored_by, color = coloring(courses, space, chapter.seed)
+say("Here the colors show the {name}.", name=colored_by)
 
 # %% [markdown]
 # Labels go on islands, not at a subject's average position, which may be on someone
@@ -174,7 +159,6 @@ def same(attribute: pd.Series, near: np.ndarray) -> pd.Series:
 
 
 # %%
-colored_by, color = coloring()
 near_on_map = closest(points.to_numpy())
 settled = same(courses.subject, near_on_map).loc[lambda share: share >= 0.2].index
 landmarks = courses.title[

@@ -37,7 +37,7 @@ from matplotlib.ticker import LogLocator
 
 from courseatlas.advising.articulation import candidates, procrustes
 from courseatlas.advising.course_load import homes, load_matrix
-from courseatlas.advising.next_courses import Recommender, last_term
+from courseatlas.advising.next_courses import Recommender, up_to_last_term
 from courseatlas.advising.substitutes import Likeness
 from courseatlas.chapter import open_chapter
 from courseatlas.courses.baselines import simple_spaces
@@ -46,7 +46,6 @@ from courseatlas.courses.space import Space
 from courseatlas.courses.validation import equivalences, score_sets
 from courseatlas.courses.views import BELONGS_WITH, CAN_REPLACE, blend, learn_views
 from courseatlas.intervals import bootstrap, clear_gain
-from courseatlas.publishing.briefs import brief_pages
 from courseatlas.publishing.show import GREY, PALETTE, say, table
 from courseatlas.thresholds import JUDGES, WITNESSES
 
@@ -63,11 +62,7 @@ chapter.requires(
 enrollments, courses, relations = (
     chapter.load(1, name) for name in ("enrollments", "courses", "relations")
 )
-space, sets, points = (
-    chapter.load(2, "space"),
-    chapter.load(2, "sets"),
-    chapter.load(5, "map"),
-)
+space, sets = chapter.load(2, "space"), chapter.load(2, "sets")
 
 
 # %%
@@ -87,13 +82,12 @@ def hold_out(
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Rows to train on, the held-out students' histories, and the new courses that they took next.
 
-    With calendar terms, nobody's last term is trained on. Without, a tenth of the students are held out whole.
+    With calendar terms, nobody's last full term is trained on, nor any small term after
+    it. Without, a tenth of the students are held out whole.
     """
+    rows, final = up_to_last_term(rows, calendar)
     lot = np.random.default_rng(seed).random(rows.student.max() + 1)[rows.student]
-    final, size = (
-        last_term(rows, calendar),
-        rows.groupby("student").course.transform("size"),
-    )
+    size = rows.groupby("student").course.transform("size")
     share = min(0.5 if calendar else 0.1, 10_000 / rows.student[final].nunique())
     held = lot // share == ["validation", "test"].index(split)
     answers = rows[held & final & ~rows.duplicated(["student", "course"]) & (size >= 3)]
@@ -109,9 +103,13 @@ calendar = not settings.term_is_position
 past, histories, answers = hold_out(enrollments, calendar, seed)
 
 # %%
+fewest_tested = max(30, settings.privacy_threshold)
 chapter.needs(
-    answers.student.nunique() >= max(30, settings.privacy_threshold),
-    "Add more terms of enrollments to predict next courses.",
+    answers.student.nunique() >= fewest_tested,
+    f"Testing next courses needs {fewest_tested} students who take a new course in the last full "
+    "term, with three courses in all. Here there are too few."
+    if enrollments.term.nunique() > 1
+    else "Predicting next courses needs enrollments from two terms or more.",
 )
 
 # %% [markdown]
@@ -139,17 +137,18 @@ table(pd.crosstab(steps["first"], steps.then, normalize="index"))
 #   from *after*.
 # - **Transitions** uses shares like those above.
 # - **EASE** uses a ridge regression of each course on all the others.
+# - **Popular in the major**, where majors are known, uses no history but the major.
 #
 # The **re-ranked blend** adds transitions, EASE and a regression of each term on the
 # terms before it, to make a shortlist of 80. A small neural network then orders the
 # shortlist. It sees more: transitions backward and from pairs of courses, cosines,
 # popularity, and how late in a history each course is usually taken.
 #
-# To test them, we hide the last term. All tables, and the vectors too, are trained
-# again without it.
+# To test them, we hide the last term of full size. All tables, and the vectors too, are
+# trained again without it.
 
 # %%
-hidden = "the last term is hidden from training, for everyone"
+hidden = "the last full term is hidden from training, for everyone"
 hidden = (
     hidden
     if calendar
@@ -204,9 +203,14 @@ curves = pd.DataFrame(
         for k in (1, 2, 5, 10, 20)
     }
 )
-curves.T.plot(marker="o", color=[GREY, *PALETTE[3::-1]], xticks=curves.columns, ylim=0)
+curves.T.plot(
+    marker="o",
+    color=[GREY, *PALETTE[len(curves) - 2 :: -1]],
+    xticks=curves.columns,
+    ylim=0,
+)
 plt.gca().set(xlabel="courses suggested", ylabel="recall")
-alt = "Five rising lines, one per method, of recall against the length of the list."
+alt = "Rising lines, one per method, of recall against the length of the list."
 chapter.figure(
     "next_courses",
     "The share of students' next courses found in a list of each length.",
@@ -530,15 +534,14 @@ chapter.record("transfer_recall", estimate)
 # different catalogs and requirements. Candidates tell an articulation officer which
 # syllabi to read first; they never grant credit.
 #
-# With two real runs, the command is
-# `courseatlas articulate RUN_A RUN_B --known pairs.csv`.
+# With two real runs, the command is `courseatlas articulate RUN_A RUN_B`. It adds the
+# [likeness in text](13_catalog.ipynb), and takes known pairs from `--known pairs.csv`.
 
 # %% [markdown]
 # ## Who teaches whose students
 
 # %%
-has_departments = (courses.department != "").any()
-has_load = has_departments and "major" in enrollments
+has_load = (courses.department != "").any() and "major" in enrollments
 load = (
     load_matrix(enrollments, courses.department, settings.privacy_threshold)
     if has_load
@@ -570,7 +573,8 @@ table(
 # Had we shown both Biology and Chemistry, anyone could work out $100 - 70 - 27 = 3$. So
 # whenever the hidden remainder would be a small group, the smallest safe cell is
 # withheld with it. We also print no totals by major, and a withheld cell looks just
-# like an empty one. The real matrix goes to `tables/course_load.csv`.
+# like an empty one. The real matrix goes to `tables/course_load.csv`, and each
+# department's part of it to its [brief](../book/briefs/index.html).
 
 # %%
 chapter.save("course_load", load)
@@ -620,32 +624,6 @@ chapter.figure(
     "course_load",
     "Where the largest majors enroll. White cells are empty or withheld.",
     alt,
-)
-
-# %% [markdown]
-# ## Department briefs
-
-# %%
-chapter.needs(
-    has_departments,
-    "Add departments or subjects to the catalog to get a brief for each.",
-)
-
-# %% [markdown]
-# A department chair wants one page, not a book. Each **brief** has the department's
-# part of the map, its column and its majors' rows of the load matrix, its nearest
-# departments, and its likely overlaps.
-
-# %%
-briefs = brief_pages(
-    settings.public(), courses, space, points, load, overlaps if trusted else None
-)
-for page in briefs.itertuples():
-    chapter.write(f"book/briefs/{page.file}", page.html)
-chapter.save("briefs", briefs)
-say(
-    "There are {n} briefs. Open `book/briefs/index.html`, or follow the link in the book.",
-    n=len(briefs) - 1,
 )
 
 # %% [markdown]

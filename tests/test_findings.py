@@ -56,7 +56,7 @@ def test_nothing_is_recommended_from_random_enrollments(tmp_path, students):
     assert "fail their test" in findings[2] and "fail here" in findings[3] and "fails here" in findings[6]
     assert 4 not in findings and Run(out).load(6, "topics") is None
     assert uses.overlaps(out).empty
-    assert "did not pass its test" in uses.brief(out, Run(out).courses.department.iloc[0])
+    assert "Likely overlaps" not in uses.brief(out, Run(out).courses.department.iloc[0])
 
 
 @pytest.mark.slow

@@ -137,10 +137,14 @@ def thumbnail(file):
     return np.asarray(Image.open(file).convert("RGB").resize((48, 48), Image.Resampling.BOX), float)
 
 
+def is_map(file):
+    return file.name.startswith(("05_", "11_path"))
+
+
 def alike(stored, fresh):
     """Charts must match in small. t-SNE moves its points, so a map need only use as much of each color."""
     a, b = thumbnail(stored), thumbnail(fresh)
-    if stored.name.startswith("05_"):
+    if is_map(stored):
         ink = (255 - b).mean(axis=(0, 1)) / (255 - a).mean(axis=(0, 1))
         whole = stored.stem in ("05_map", "05_lower_division")  # a close-up may show other courses
         return np.abs(ink - 1).max() < (0.2 if whole else 0.7)
@@ -164,4 +168,4 @@ def test_a_blank_or_mirrored_figure_would_be_noticed(file):
     image.transpose(Image.Transpose.FLIP_TOP_BOTTOM).save(mirrored, "png")
     Image.new("RGB", image.size, "white").save(blank, "png")
     assert not alike(file, blank)
-    assert file.name.startswith("05_") or not alike(file, mirrored)
+    assert is_map(file) or not alike(file, mirrored)

@@ -65,7 +65,12 @@ def test_no_chapter_names_a_small_group(tmp_path, out):
         "rules": {"min_students": 1},
     }
     run(write(tmp_path, tables, **options), out, "quick")
-    assert {result["chapter"] for result in Run(out).summary["results"].values()} == {*range(2, 10), 12}
+    assert {result["chapter"] for result in Run(out).summary["results"].values()} == {
+        *range(2, 10),
+        11,
+        12,
+        13,
+    }
     text = {name: content for name, content in public(out).items() if not name.startswith("book/_static")}
     assert [name for name, content in text.items() if b"ZQ " in content and not name.endswith(".png")] == []
 

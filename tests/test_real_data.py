@@ -13,9 +13,9 @@ pytestmark = [
     pytest.mark.skipif("COURSEATLAS_MIRROR" not in os.environ, reason="needs the public data"),
 ]
 SUPPORTED = {
-    "nottingham": {1, 2, 4, 5, 9},
-    "xuetangx": {1, 2, 4, 5, 6, 9},
-    "helsinki": {1, 2, 5, 9},
+    "nottingham": {1, 2, 4, 5, 9, 13},
+    "xuetangx": {1, 2, 4, 5, 6, 9, 13},
+    "helsinki": {1, 2, 5, 9, 11, 13},
     "oulad": {7, 8, 12},
 }
 
@@ -37,7 +37,7 @@ def test_a_quick_run_ends_in_a_book(source, tmp_path):
     )
 
 
-@pytest.mark.parametrize(("source", "chapters"), [("helsinki", [1, 2, 5, 9]), ("oulad", [7])])
+@pytest.mark.parametrize(("source", "chapters"), [("helsinki", [1, 2, 5, 9, 11]), ("oulad", [7])])
 def test_the_replications_table_can_be_reproduced(source, chapters, tmp_path):
     run(source, tmp_path, "thorough", chapters=chapters, book=False)
     fresh = result_rows(Run(tmp_path).summary).set_index("measure").value

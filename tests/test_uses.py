@@ -16,10 +16,11 @@ from courseatlas.advising.articulation import procrustes
 from courseatlas.advising.course_load import homes, load_matrix
 from courseatlas.advising.next_courses import Recommender
 from courseatlas.advising.ranker import Ranker
-from courseatlas.advising.substitutes import Likeness, text_vectors
+from courseatlas.advising.substitutes import Likeness
 from courseatlas.courses.counts import earlier
 from courseatlas.courses.sequences import describe_courses
 from courseatlas.courses.space import Space
+from courseatlas.courses.text import TextIndex
 from courseatlas.publishing.briefs import brief_pages
 
 hold_out, recall, trial = (lift(9, name) for name in ("hold_out", "recall", "trial"))
@@ -83,8 +84,7 @@ def test_the_recommender_learns_direction(ring):
     found = recall(model.suggest(histories, k=1, baselines=True), answers).mean()
     assert model.ranker and found["re-ranked blend"] > 0.95 and found["popularity"] < 0.2
     assert model.next_courses(["C", "D", "E"], k=1) == ["F"]
-    with pytest.raises(AtlasError, match="no course 'Nope'"):
-        model.next_courses(["A", "Nope"])
+    assert model.next_courses(["C", "D", "Nope", "E"], k=1) == ["F"]
     with pytest.raises(AtlasError, match="at least one course"):
         model.next_courses([])
 
@@ -186,10 +186,10 @@ def test_planted_substitutes_share_no_student(guilds):
 def test_a_stated_equivalence_is_not_read_as_text(college):
     note = "Credit is not given for both ART 1 and BIO H2."
     texts = [f"Oil painting. {note}", f"Cell division. {note}", "Painting in oils.", ""]
-    vectors = text_vectors(college[1].assign(description=texts), "english")
+    vectors = TextIndex(college[1].assign(description=texts)).vectors
     alike = (vectors @ vectors.T).toarray()
     assert alike[0, 1] == 0 and alike[0, 2] > 0.5
-    assert text_vectors(college[1], "english") is None
+    assert not TextIndex(college[1]).has_words.any()
 
 
 def test_procrustes_finds_a_quarter_turn():

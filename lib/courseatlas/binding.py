@@ -1,8 +1,9 @@
-"""From finished chapters to the explorer and the HTML book."""
+"""From finished chapters to the HTML book, with its companions."""
 
 import hashlib
 import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -60,12 +61,14 @@ def page_name(chapter: str, notebook: NotebookNode, known: dict[int, Path]) -> s
 
 def stage_book(edition: Edition) -> None:
     """Build the book from every chapter that will be current, ready to be published with them."""
+    from courseatlas import companions
     from courseatlas.publishing.book import build_book
-    from courseatlas.publishing.explorer import explorer_page
 
-    folder, settings, chapters = edition.folder, edition.settings, edition.outcome()
+    folder, settings, chapters = edition.folder, edition.settings.public(), edition.outcome()
 
-    def saved(chapter: str, name: str) -> Any:
+    @cache
+    def saved(number: int, name: str) -> Any:
+        chapter = f"{number:02}"
         file = chapters[chapter].saved.get(name) if chapter in chapters else None
         return file and stored.decode(Path(file).suffix, folder.read(chapter, chapters[chapter], file))
 
@@ -76,11 +79,9 @@ def stage_book(edition: Edition) -> None:
         for name in manifest.files:
             if name.startswith("book/"):
                 extras[name.removeprefix("book/")] = folder.read(chapter, manifest, name)
-    if (points := saved("05", "map")) is not None:
-        parts = saved("01", "courses"), saved("02", "space"), points, saved("06", "topics")
-        page = explorer_page(
-            settings.name, settings.simulated, *parts, settings.privacy_threshold, settings.about
-        )
+    if page := companions.explorer(settings, saved):
         extras["atlas.html"] = page.encode()
+    if (briefs := companions.briefs(settings, saved)) is not None:
+        extras |= {f"briefs/{brief.file}": brief.html.encode() for brief in briefs.itertuples()}
     build_book(notebooks, edition.summary(chapters), extras, folder.staged / "book")
     write_files(folder.staged / "book", extras)

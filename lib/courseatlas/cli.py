@@ -114,10 +114,27 @@ def score(
 
 
 @app.command()
+def advise(
+    folder: Annotated[Path, Argument(help="The output folder of a finished run.")],
+    histories: Annotated[
+        Path, Option(help="Transcripts: student, course, and any of term, major, grade, status.")
+    ],
+    out: Annotated[Path, Option(help="A .csv file to write. It names students: keep it private.")],
+    top: Annotated[int, Option(min=1, help="Suggestions per student.")] = 10,
+) -> None:
+    """Suggest next courses for a file of students."""
+    from courseatlas.publishing.text import csv_text
+    from courseatlas.uses import advise
+
+    refuse_existing(out)
+    create(out, csv_text(advise(folder, histories, top)), private=True)
+
+
+@app.command()
 def articulate(
     run_a: Path,
     run_b: Path,
-    known: Annotated[Path, Option(help="Known equivalent pairs: course_a, course_b.")],
+    known: Annotated[Path | None, Option(help="Known equivalent pairs: course_a, course_b.")] = None,
     top: Annotated[int, Option(min=1, help="Candidates per course.")] = 5,
     out: Annotated[Path | None, Option(help="A CSV file; by default, standard output.")] = None,
 ) -> None:

@@ -32,8 +32,10 @@ NEEDS = {
     6: [1, 2],
     7: [],
     8: [],
-    9: [1, 2, 5],
+    9: [1, 2],
+    11: [1, 2, 5],
     12: [8],
+    13: [1, 2, 5],
 }
 # Chapters run side by side, so idle threads must sleep and not spin.
 QUIET_THREADS = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}

@@ -31,7 +31,7 @@ def write_replications(out: Path) -> None:
 
     tables = {}
     for source, name in SOURCES.items():
-        run(source, out / source, "thorough", chapters=[*range(10), 12], book=False)
+        run(source, out / source, "thorough", chapters=[*range(10), 11, 12, 13], book=False)
         tables[name] = result_rows(Run(out / source).summary)
     pd.concat(tables, names=["data"]).reset_index("data").to_csv(TABLE, index=False, lineterminator="\n")
     for source in SOURCES:  # chapter 10 reads the new table

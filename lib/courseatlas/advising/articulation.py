@@ -1,10 +1,15 @@
-"""Translate one institution's course vectors into another's, from a few known equivalent pairs."""
+"""Match one institution's courses to another's: by their text, and by vectors turned onto each other."""
 
 import numpy as np
 import pandas as pd
 
 from courseatlas.courses.skipgram import axes
-from courseatlas.courses.space import Space, best, unit
+from courseatlas.courses.space import Space, best, blocks, unit
+from courseatlas.courses.text import TextIndex
+
+FEWEST_KNOWN = 5
+SURE = 0.3  # two courses that are each other's nearest by text, and this alike, stand in for a known pair
+TEXT_WEIGHT = 1.0  # beside the cosine of the vectors
 
 
 def procrustes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -15,6 +20,7 @@ def procrustes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def balanced(cosines: np.ndarray, temperature: float = 0.05) -> np.ndarray:
     """Sinkhorn's scaling, in place: a course that is near everything stops being everyone's best match."""
+    cosines -= cosines.max()
     cosines /= temperature
     odds = np.exp(cosines, out=cosines)
     columns = np.ones(odds.shape[1], odds.dtype)
@@ -51,14 +57,65 @@ def align(a: Space, b: Space, known: pd.DataFrame, rounds: int = 4) -> tuple[np.
     return unit(x @ np.linalg.solve(x[rows].T @ x[rows] + penalty, x[rows].T @ y[columns])), y
 
 
+def listed(a: pd.Index, b: pd.Index, chosen: np.ndarray) -> pd.DataFrame:
+    row, rank = np.indices(chosen.shape).reshape(2, -1)
+    return pd.DataFrame({"course_a": a[row], "rank": rank + 1, "course_b": b[chosen.ravel()]})
+
+
 def candidates(a: Space, b: Space, known: pd.DataFrame, k: int = 5, rounds: int = 4) -> pd.DataFrame:
-    """Rows of course_a, rank, course_b and cosine, for each course of `a` that is in no known pair."""
+    """By vectors alone: course_a, rank, course_b and cosine, for each course of `a` in no known pair."""
     x, y = align(a, b, known, rounds)
     scores = balanced(x @ y.T) if rounds else x @ y.T
     chosen, _ = best(scores.__getitem__, len(x), k, tie=0)
-    row, rank = np.indices(chosen.shape).reshape(2, -1)
-    found = pd.DataFrame(
-        {"course_a": a.courses[row], "rank": rank + 1, "course_b": b.courses[chosen.ravel()]}
-    )
-    found["cosine"] = np.einsum("ad,akd->ak", x, y[chosen]).ravel()
+    found = listed(a.courses, b.courses, chosen).assign(cosine=np.einsum("ad,akd->ak", x, y[chosen]).ravel())
     return found[~found.course_a.isin(known.course_a)].reset_index(drop=True)
+
+
+def sure_pairs(index: TextIndex, ours: np.ndarray, theirs: np.ndarray) -> pd.DataFrame:
+    forth, scores = (each[:, 0] for each in best(index.scorer(ours, theirs), len(ours), 1))
+    back = best(index.scorer(theirs, ours), len(theirs), 1)[0][:, 0]
+    a, b = (catalog.index for catalog in index.catalogs)
+    return pd.DataFrame({"course_a": a, "course_b": b[forth]})[(back[forth] == ours) & (scores >= SURE)]
+
+
+def equivalents(
+    index: TextIndex,
+    spaces: tuple[Space, Space] | None,
+    known: pd.DataFrame,
+    k: int = 5,
+    weight: float = TEXT_WEIGHT,
+) -> pd.DataFrame:
+    """Like `candidates`, for the two catalogs of `index`, with the likeness in text as `text`.
+
+    Vectors take part if there are two spaces, and enough pairs, known or sure by their text, to align them.
+    """
+    a, b = (catalog.index for catalog in index.catalogs)
+    ours, theirs = np.arange(len(a)), len(a) + np.arange(len(b))
+    text, guides = index.scorer(ours, theirs), known
+    if spaces:
+        sure = sure_pairs(index, ours, theirs)
+        sure = sure[~sure.course_a.isin(known.course_a) & ~sure.course_b.isin(known.course_b)]
+        guides = pd.concat([known, sure]).drop_duplicates(["course_a", "course_b"])
+        guides = guides[guides.course_a.isin(spaces[0].courses) & guides.course_b.isin(spaces[1].courses)]
+    if spaces and len(guides) >= FEWEST_KNOWN:
+        x, y = (
+            pd.DataFrame(turned, space.courses).reindex(names).to_numpy()  # NaN where there is no vector
+            for turned, space, names in zip(align(*spaces, guides), spaces, (a, b), strict=True)
+        )
+        scores = x @ y.T
+        for part, likeness in blocks(text, len(a), None):
+            scores[part] = np.where(np.isnan(scores[part]), likeness, scores[part]) + weight * likeness
+        chosen, _ = best(balanced(scores).__getitem__, len(a), k, tie=0)
+        cosines = np.einsum("ad,akd->ak", x, y[chosen]).ravel()
+        texts = np.vstack(
+            [np.take_along_axis(each, chosen[part], 1) for part, each in blocks(text, len(a), None)]
+        )
+    else:
+        (chosen, texts), cosines = best(text, len(a), k), np.nan
+    found = (
+        listed(a, b, chosen)
+        .assign(cosine=cosines, text=texts.ravel())
+        .astype({"cosine": float, "text": float})
+    )
+    found = found[(found.cosine.notna() | (found.text > 0)) & ~found.course_a.isin(known.course_a)]
+    return found.assign(rank=found.groupby("course_a").cumcount() + 1).reset_index(drop=True)

@@ -1,6 +1,7 @@
 """Next courses: a blend of signals makes a shortlist, and a small network puts it in order."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,8 @@ from scipy import sparse
 
 from courseatlas import AtlasError
 from courseatlas.advising.ranker import Ranker
-from courseatlas.advising.transitions import Histories, Signals, dense, matrix, terms_after
+from courseatlas.advising.transitions import Histories, Signals, dense, latest_majors, matrix, terms_after
+from courseatlas.courses.sequences import full_terms
 from courseatlas.courses.space import top
 from courseatlas.courses.validation import components
 from courseatlas.thresholds import WAIVABLE
@@ -16,11 +18,16 @@ from courseatlas.thresholds import WAIVABLE
 SHORTLIST = 80
 VERSIONS = ["cross_listed", "honors", "online"]  # of one course
 FEWEST_EXAMPLES = 300  # with fewer students to learn from, the blend's order stands
+UNSTATED = {"term": 0, "major": "", "failed": False}
 
 
-def last_term(rows: pd.DataFrame, calendar: bool) -> np.ndarray:
-    """Marks the last term: the institution's, or without a calendar each student's own."""
-    return (rows.term == rows.term.max()).to_numpy() if calendar else terms_after(rows) == 0
+def up_to_last_term(rows: pd.DataFrame, calendar: bool) -> tuple[pd.DataFrame, np.ndarray]:
+    """The rows that far, and a mark on the last term: the last full one, or without a calendar each student's own."""
+    if not calendar:
+        return rows, terms_after(rows) == 0
+    last = full_terms(rows)[-1]
+    rows = rows[rows.term <= last]
+    return rows, (rows.term == last).to_numpy()
 
 
 class Restrictions:
@@ -79,14 +86,18 @@ class Recommender:
         relations: pd.DataFrame | None = None,
         examples: int = 60_000,
         seed: int = 0,
+        titles: pd.Series | None = None,
     ) -> None:
         self.courses = rows.course.cat.categories
+        self.titles = self.courses.to_series() if titles is None else titles
+        opening = rows[rows.term == rows.groupby("student").term.transform("min")]
+        self.first_terms = opening.assign(major=opening.student.map(latest_majors(opening)))
         self.restrictions = Restrictions(self.courses, relations)
         self.ranker = self.learn_order(rows, calendar, examples, seed)
         self.signals = Signals(rows, calendar, seed)
 
     def learn_order(self, rows: pd.DataFrame, calendar: bool, examples: int, seed: int) -> Ranker | None:
-        final = last_term(rows, calendar)
+        rows, final = up_to_last_term(rows, calendar)
         students = np.intersect1d(rows.student[final], rows.student[~final])
         students = np.random.default_rng(seed).permutation(students)[:examples]
         if len(students) < FEWEST_EXAMPLES:
@@ -128,22 +139,73 @@ class Recommender:
                 )
         return pd.concat(found, ignore_index=True)
 
-    def next_courses(self, terms: Sequence[str | Sequence[str]], k: int = 10) -> list[str]:
-        """Suggestions for one student. `terms` has a course, or a list of them, for each term in order."""
+    def for_beginners(self, major: str | None, k: int) -> pd.Index:
+        """What students most often take in their first term, in this major or else in any."""
+        rows, nothing = self.first_terms, sparse.csr_array((1, len(self.courses)), dtype=np.float32)
+        counts = [
+            each.course.value_counts(sort=False).to_numpy() for each in (rows[rows.major == major], rows)
+        ]
+        order = np.lexsort((-counts[1], -counts[0]))
+        return self.courses[order[~self.restrictions.closed(nothing)[0, order]][:k]]
+
+    def retakes(self, rows: pd.DataFrame, most: int) -> pd.DataFrame:
+        """Up to `most` courses that each student failed in their last two terms, and has no credit for."""
+        student, passed = pd.factorize(rows.student)[0], ~rows.failed.to_numpy()
+        course = rows.course.cat.codes.to_numpy()
+        credit = matrix(passed, student, course, (len(rows), len(self.courses))) @ self.restrictions.spent
+        owed = rows[~passed & (terms_after(rows) < 2) & (credit[student, course] == 0)]
+        return owed[::-1].drop_duplicates(["student", "course"]).groupby("student").head(most)
+
+    def advise(self, histories: pd.DataFrame, k: int = 10) -> pd.DataFrame:
+        """Rows of student, rank, course and title, from rows of student, course and any of term, major, failed.
+
+        Courses without a vector are passed over, and `attrs["passed_over"]` counts their rows.
+        """
+        if k < 1:
+            raise AtlasError("Ask for one suggestion or more.")
+        rows = histories.assign(**{name: value for name, value in UNSTATED.items() if name not in histories})
+        number, students = pd.factorize(rows.student)
+        codes = self.courses.get_indexer(rows.course)
+        unknown = rows[rows.course.notna() & (codes < 0)]
+        rows = rows.assign(student=number, course=pd.Categorical.from_codes(codes, self.courses))
+        rows = rows.sort_values(["student", "term", "course"], kind="stable", ignore_index=True)
+        majors = latest_majors(rows)
+        rows = rows.assign(major=rows.student.map(majors).fillna("")).dropna(subset="course")
+        passed = rows[~rows.failed].drop_duplicates(["student", "course"])
+
+        parts = [self.retakes(rows, max(1, k // 2))] if len(rows) else []
+        parts += [self.suggest(passed, k)] if len(passed) else []
+        for major, new in majors.drop(passed.student).fillna("").groupby(majors.fillna("")):
+            chosen = pd.DataFrame({"course": self.for_beginners(str(major), k)})
+            parts.append(new.index.to_frame(index=False).merge(chosen, how="cross"))
+        found = pd.concat([part[["student", "course"]].astype({"course": str}) for part in parts])
+        found = found.drop_duplicates().sort_values("student", kind="stable").groupby("student").head(k)
+        found.insert(1, "rank", found.groupby("student").cumcount() + 1)
+        found = found.assign(student=students[found.student], title=found.course.map(self.titles))
+        found.attrs["passed_over"] = len(unknown)
+        if len(unknown):
+            logging.getLogger(__name__).warning(
+                "Passed over %d of %d rows, in %d course(s) that have no vector, such as %r.",
+                *(len(unknown), len(histories), unknown.course.nunique(), unknown.course.iloc[0]),
+            )
+        return found.reset_index(drop=True)
+
+    def next_courses(
+        self, terms: Sequence[str | Sequence[str]], k: int = 10, major: str = "", failed: Collection[str] = ()
+    ) -> list[str]:
+        """The ids that `advise` suggests to one student. `terms` has a course, or a list of them, for each term."""
         taken = pd.Series([terms] if isinstance(terms, str) else terms, dtype=object).explode().dropna()
-        if unknown := [course for course in taken if course not in self.courses]:
-            raise AtlasError(f"This run has no course {unknown[0]!r}. It may have had too few students.")
-        if taken.empty or k < 1:
-            raise AtlasError("Give at least one course that the student has taken, and a k of 1 or more.")
-        course = pd.Categorical(taken, self.courses)
-        return self.suggest(
-            pd.DataFrame({"student": 0, "term": taken.index, "course": course}), k
-        ).course.tolist()
+        if taken.empty:
+            raise AtlasError("Give at least one course that the student has taken.")
+        rows = pd.DataFrame({"student": 0, "term": taken.index, "course": taken.to_numpy(), "major": major})
+        unpassed = rows.course.isin([failed] if isinstance(failed, str) else list(failed))
+        return self.advise(rows.assign(failed=unpassed), k).course.tolist()
 
 
 def simple_methods(batch: Histories) -> dict[str, np.ndarray]:
     return {
         "popularity": batch.signals.popularity,
+        **({"popular in the major": batch.in_major} if len(batch.signals.majors) else {}),
         "nearest vectors": batch.score("vectors", "fast"),
         "transitions": batch.score("forward", "fast"),
         "EASE": batch.score("EASE", "all"),
@@ -153,6 +215,7 @@ def simple_methods(batch: Histories) -> dict[str, np.ndarray]:
 def shortlist(batch: Histories, closed: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
     """Each student's best open courses by a fixed blend, in order, and their features."""
     parts = [batch.score("ridge", "slow"), batch.score("forward", "fast"), batch.score("EASE", "all")]
-    blend = 4 * parts[0] + parts[1] + parts[2] + 1e-7 * batch.signals.traits[:, 3]  # ties go to the popular
+    parts += [batch.in_major] if len(batch.signals.majors) else []
+    blend = 4 * parts[0] + sum(parts[1:]) + 1e-7 * batch.signals.traits[:, 3]  # ties go to the popular
     candidates = top(np.where(closed, -np.inf, blend), length)
     return candidates, batch.features(candidates, [blend, *parts])

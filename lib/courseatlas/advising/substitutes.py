@@ -1,16 +1,12 @@
 """Courses that look like the same course, by who takes them and by what they say."""
 
-from itertools import pairwise
-
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.feature_extraction.text import TfidfVectorizer
 
 from courseatlas.courses.baselines import shared_students
 from courseatlas.courses.space import TIE, Scorer, Space, best, in_order, places
+from courseatlas.courses.text import TextIndex
 from courseatlas.courses.validation import families, ordered_pairs
-from courseatlas.courses.words import stop_words, tokenize
 from courseatlas.thresholds import JUDGES
 
 Weights = tuple[float, float, float]  # of the cosine, the text and the share of students who passed both
@@ -21,25 +17,6 @@ CHOICES: dict[str, list[Weights]] = {
     "text": [(0, 1, 0)],
     "both": [(1, text, -apart) for text in (1, 3) for apart in (3, 1, 0)],
 }
-CODE = r"\b[A-Z][A-Za-z]+[ _-]?[A-Z]{0,2}\d"
-
-
-def text_vectors(courses: pd.DataFrame, language: str) -> sparse.csr_array | None:
-    """TF-IDF of the words and word pairs in titles and descriptions."""
-    stops = stop_words(language) | {"honors", "honours", "online"}  # how a course is taught, not what
-    texts = courses.title.mask(courses.title == courses.listing, "") + "\n" + courses.description
-    sentences = texts.str.split(r"(?<=[.;])\s|\n", regex=True).explode().astype(str)
-    spread = courses.department[sentences.index].groupby(sentences.to_numpy()).transform("nunique")
-    # A sentence that names a course gives the answer away. Boilerplate and special topics' text say nothing.
-    own = (courses.listing == courses.index)[sentences.index]
-    sentences = sentences.where(own & (spread <= 4) & ~sentences.str.contains(CODE), "")
-
-    def terms(text: str) -> list[str]:
-        stems = [stem for stem, _ in tokenize(text, language, stops)]
-        return [*filter(None, stems), *(f"{a} {b}" for a, b in pairwise(stems) if a and b)]
-
-    bags = [terms(text) for text in sentences.groupby(level=0, sort=False).agg(" . ".join)]
-    return TfidfVectorizer(analyzer=list, dtype=np.float32).fit_transform(bags) if any(bags) else None
 
 
 class Likeness:
@@ -49,7 +26,8 @@ class Likeness:
         self.space, self.courses = space, courses
         # Someone who fails one course may well take its substitute.
         self.shared = shared_students(rows[~rows.failed] if "failed" in rows else rows)
-        self.text = text_vectors(courses, language) if language else None
+        index = TextIndex(courses, language=language) if language else None
+        self.text = index.vectors if index and index.has_words.any() else None
         self.methods = [name for name in CHOICES if self.text is not None or not CHOICES[name][0][1]]
 
     def scorer(self, rows: np.ndarray, weights: Weights) -> Scorer:

@@ -9,6 +9,7 @@ from scipy import linalg, sparse
 
 from courseatlas.courses.counts import by_term, earlier
 from courseatlas.courses.embedding import train
+from courseatlas.courses.sequences import full_terms, students_by
 from courseatlas.courses.space import unit
 
 CORE = 3000  # the two regressions cost the cube of their size, so they cover the most-taken courses
@@ -29,6 +30,16 @@ USED = [
 def terms_after(rows: pd.DataFrame) -> np.ndarray:
     """For each row, how many later terms its student has."""
     return rows.groupby("student").term.rank(method="dense", ascending=False).to_numpy(np.float32) - 1
+
+
+def majors_in(rows: pd.DataFrame) -> pd.Series:
+    """In one letter case, and blank where not known."""
+    return rows.get("major", pd.Series("", rows.index)).astype(str).str.lower()
+
+
+def latest_majors(rows: pd.DataFrame) -> pd.Series:
+    """By student, from rows in time order. Missing where none is known."""
+    return majors_in(rows).replace("", None).groupby(rows.student).last()
 
 
 def matrix(weights: Any, rows: Any, columns: Any, shape: tuple[int, int]) -> sparse.csr_array:
@@ -77,14 +88,15 @@ def ease(taken: sparse.csr_array) -> np.ndarray:
 
 
 def course_traits(rows: pd.DataFrame, after: np.ndarray, length: np.ndarray, calendar: bool) -> np.ndarray:
-    """When in a history each course is taken, its size, and its size in each of the last three terms."""
+    """When in a history each course is taken, its size, and its size in each of the last three full terms."""
     course = rows.course.cat.codes.to_numpy()
     term = rows.term.to_numpy()
     size = len(rows.course.cat.categories)
     popularity = np.bincount(course, minlength=size).astype(np.float32)
     timing = [after == 0, (after + 0.5) / length, np.log(length - after)]
     shrunk = [(np.bincount(course, t, size) + PRIOR * t.mean()) / (popularity + PRIOR) for t in timing]
-    recent = [np.bincount(course[term == term.max() - ago], minlength=size) for ago in range(3 * calendar)]
+    latest = [*full_terms(rows)[::-1], -1, -1][: 3 * calendar]
+    recent = [np.bincount(course[term == each], minlength=size) for each in latest]
     return np.column_stack([*shrunk, *np.log1p(np.vstack([popularity, *recent]))]).astype(np.float32)
 
 
@@ -96,6 +108,11 @@ class Signals:
         self.size = size = len(rows.course.cat.categories)
         self.popularity = np.bincount(course, minlength=size).astype(np.float32)
         self.vectors = train(rows, seed=seed).unit
+
+        major = majors_in(rows)
+        self.majors = pd.Index(sorted(set(major.unique()) - {""}))
+        by_major = students_by(rows, major)
+        self.in_major, self.majors_of = shares(by_major.T, PRIOR), shares(by_major, PRIOR)
 
         after = terms_after(rows)
         length = pd.Series(after).groupby(student).transform("max").to_numpy() + 1
@@ -141,6 +158,12 @@ class Histories:
             history.eliminate_zeros()
         self.taken = self.history["all"].sign()
         self.pairs = recent_pairs(rows, np.bincount(student).cumsum() - 1)
+
+        # A major that is not known is guessed from who else takes the student's courses.
+        stated = signals.majors.get_indexer(latest_majors(rows).reindex(self.students))
+        known = np.flatnonzero(stated >= 0)
+        guessed = shares((self.history["slow"] @ signals.majors_of).power(3)).multiply(stated[:, None] < 0)
+        self.in_major = dense((matrix(1, known, stated[known], guessed.shape) + guessed) @ signals.in_major)
 
     def score(self, table: str, history: str) -> np.ndarray:
         if table == "vectors":

@@ -17,6 +17,13 @@ def numbered(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(**columns).filter(["student", "course", "term", "major", "instructor", "failed"])
 
 
+def full_terms(enrollments: pd.DataFrame) -> np.ndarray:
+    """The terms, in order, that are not small beside the three before them or beside a typical row's term."""
+    sizes = enrollments.term.value_counts().sort_index()
+    typical = np.quantile(sizes, 0.5, weights=sizes, method="inverted_cdf")
+    return sizes.index[sizes >= sizes.rolling(4, min_periods=1).max().clip(lower=typical) / 2].to_numpy()
+
+
 def sequences(enrollments: pd.DataFrame, seed: int = 0) -> list[list[str]]:
     """Each student's courses in time order, shuffled within a term."""
     student = enrollments.student.to_numpy()
@@ -49,9 +56,9 @@ def collapse(enrollments: pd.DataFrame, merged: pd.Series) -> pd.DataFrame:
     return enrollments.assign(course=pd.Categorical.from_codes(codes[enrollments.course.cat.codes], kept))
 
 
-def describe_courses(enrollments: pd.DataFrame, catalog: pd.DataFrame | None, fewest: int) -> pd.DataFrame:
-    """The catalog's columns for each kept course, with its size and its students' most common major."""
-    names = enrollments.course.cat.categories.rename("course")
+def describe_listings(catalog: pd.DataFrame | None, names: pd.Index | None = None) -> pd.DataFrame:
+    """The catalog's columns for these courses, or for all of its own, with blanks filled in where possible."""
+    names = (pd.DataFrame(catalog).index if names is None else names).rename("course")
     listing = names.to_series().replace(r" #\d+$", "", regex=True)
     columns = ["title", "description", "subject", "department", "division", "college", "level"]
     known = pd.DataFrame(columns=columns) if catalog is None else catalog[columns]
@@ -64,8 +71,13 @@ def describe_courses(enrollments: pd.DataFrame, catalog: pd.DataFrame | None, fe
     guess = prefix.map(given.first()[given.nunique() == 1]).fillna("") if given.ngroups else prefix
     courses["subject"] = courses.subject.mask(courses.subject == "", guess)
     courses["department"] = courses.department.mask(courses.department == "", courses.subject)
+    return courses.assign(students=0, major="")
+
+
+def describe_courses(enrollments: pd.DataFrame, catalog: pd.DataFrame | None, fewest: int) -> pd.DataFrame:
+    """Each kept course's listing, with its size and its students' most common major."""
+    courses = describe_listings(catalog, enrollments.course.cat.categories)
     courses["students"] = taken(enrollments).sum(axis=0).astype(int)
-    courses["major"] = ""
     if "major" in enrollments:
         sizes = enrollments.groupby(["course", "major"], observed=True).student.nunique()
         sizes = sizes[sizes >= fewest].reset_index().query("major != ''")

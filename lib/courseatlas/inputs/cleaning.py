@@ -54,14 +54,18 @@ def withdrawals(rows: pd.DataFrame, rules: Rules) -> list[str]:
 
 
 def failures(rows: pd.DataFrame, failing: list[str] | PassMark) -> np.ndarray:
-    """Which rows have a grade that is not a pass. A listed 0 is also 0.0."""
+    """Which rows have a grade that is not a pass. A listed 0 is also 0.0, and a listed D is also D+ and D-."""
     grades = pd.Series(rows.grade.cat.categories if "grade" in rows else [], dtype=str)
     if isinstance(failing, PassMark):
         words, low = WORDS["failing_grades"], numbers_among(grades) < failing.below
     else:
         listed = numbers_among(pd.Series(failing, dtype=str)).dropna()
         words, low = failing, numbers_among(grades).isin(listed)
-    return among(rows, "grade", [*words, *grades[low]])
+    if words == WORDS["failing_grades"] and not grades.str.upper().eq("F").any():
+        words = [*words, "E"]  # the scale ends there
+    signed = {word[0].upper() for word in words if word[1:] in ("+", "-")}  # these are listed one by one
+    variants = [word + sign for word in words for sign in "+-" if word.upper() not in signed]
+    return among(rows, "grade", [*words, *variants, *grades[low]])
 
 
 def not_enrolled(rows: pd.DataFrame, titles: pd.Series, rules: Rules) -> pd.DataFrame:

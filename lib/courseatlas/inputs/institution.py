@@ -86,8 +86,8 @@ class Institution:
                 self.problems += str(error).splitlines()
         self.hashes = {table: stored.hash for table, stored in self.stored.items()}
         self.reports = {table: stored.report for table, stored in self.stored.items()}
-        self.has_events = "events" in self.stored
-        self.relations_derived = self.settings.relations is None and "catalog" in self.stored
+        self.has_events, self.has_catalog = "events" in self.stored, "catalog" in self.stored
+        self.relations_derived = self.settings.relations is None and self.has_catalog
         for name in CHECKED:
             try:
                 getattr(self, name)
@@ -181,7 +181,7 @@ class Institution:
 
     @cached_property
     def catalog(self) -> pd.DataFrame | None:
-        if "catalog" in self.stored:
+        if self.has_catalog:
             return catalog_of(self.load("catalog"), self.settings)
         if self.settings.departments and len(self.taken):
             return catalog_of(pd.DataFrame({"course": self.taken}), self.settings)

@@ -74,6 +74,18 @@ def write_nottingham(folder: Path, get: Fetch) -> None:
     relations.to_csv(folder / "relations.csv", index=False)
 
 
+def stand_in_titles(descriptions: pd.Series) -> pd.Series:
+    """The name that a Chinese description quotes at its start, or else its first words after "this course is"."""
+    text = descriptions.str.replace(r"\s+", " ", regex=True)
+    opening = (
+        r"(?i)^(?:(?:本|该|这|此)(?:是)?一?门?(?:在线|慕课|MOOC)?(?:课程?|慕课)|(?:this|the) course )"
+        r"(?:[，,：: 的是为将会]|一门|主要|内容|旨在|重点|系统地?|通过"
+        r"|介绍了?|讲[授述解]了?|包括|is |an? |will |aims to |introduces )*"
+    )
+    quoted = text.str.extract(r"^.{0,6}?[《“]([^》”]{2,20})[》”]")[0]
+    return quoted.fillna(text.str.replace(opening, "", regex=True).str[:14] + "…")
+
+
 def write_xuetangx(folder: Path, get: Fetch) -> None:
     ids = pd.read_csv(get("item_list.txt"), sep=" ", index_col="remap_id")["org_id"]
     with zipfile.ZipFile(get("preprocessed.zip")) as archive:
@@ -93,7 +105,7 @@ def write_xuetangx(folder: Path, get: Fetch) -> None:
     catalog = pd.DataFrame(
         {"course": ids, "description": ids.map(about).str.strip(), "department": schools}
     ).reindex(ids.index)
-    catalog["title"] = catalog["description"].str.replace(r"\s+", " ", regex=True).str[:14] + "…"
+    catalog["title"] = stand_in_titles(catalog["description"])
     catalog.assign(subject=catalog["department"]).to_csv(folder / "catalog.csv", index=False)
 
     sharing("description", catalog).to_csv(folder / "relations.csv", index=False)

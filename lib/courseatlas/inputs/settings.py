@@ -295,7 +295,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def consistent(self) -> Self:
-        problems = [] if self.sources else ["no table is named; add `enrollments:` or `events:`"]
+        problems = [] if self.sources else ["no table is named; add `enrollments:`, `catalog:` or `events:`"]
         for table, source in self.sources.items():
             for name in [*source.columns, *source.constants]:
                 if name not in self.fields(table):

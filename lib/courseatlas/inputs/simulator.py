@@ -25,6 +25,22 @@ MOTIVES = {
     "division": (1, 3),
     "breadth": (2, 3),
 }
+# A performance is ability less difficulty plus luck, each normal with this spread. Each cut earns a better grade.
+ABILITY, DIFFICULTY, LUCK = 0.7, 0.4, 0.7
+CUTS = [-1.6, -1.3, -0.6, 0.3]
+RESULTS = pd.DataFrame(
+    [
+        ("enrolled", "F", False),
+        *(("enrolled", grade, True) for grade in "DCBA"),
+        ("enrolled", "W", False),
+        ("dropped", "", False),
+        ("waitlisted", "", False),
+    ],
+    columns=["status", "grade", "passes"],
+)
+FAILED, WITHDREW, DROPPED, WAITLISTED = 0, 5, 6, 7
+# On the campus, two courses clash in one term, and one course prepares for another. Either is worth this much.
+CLASH, ORDER, EFFECT = ("EDUC 10", "MATH 1A"), ("ECON 1", "HIST 7A"), 0.6
 
 
 class Pools:
@@ -84,6 +100,7 @@ class Curriculum:
         self.breadth = self._pools(np.zeros(n, int), open_to_all * (self.lecture & ~self.topical))
         self._find_interests()
         self._draw_majors()
+        self.difficulty = rng.normal(0, DIFFICULTY, n)[self.credit[:n]]
 
     def _pools(self, keys: np.ndarray, weights: np.ndarray) -> Pools:
         return Pools(sparse.coo_array((self.appeal * weights, (keys, np.arange(len(keys))))))
@@ -163,8 +180,9 @@ class Curriculum:
 class Students:
     """A batch of students, followed through their semesters."""
 
-    def __init__(self, curriculum: Curriculum, size: int, traits: bool) -> None:
+    def __init__(self, curriculum: Curriculum, size: int, traits: bool, planted: np.ndarray) -> None:
         self.curriculum = c = curriculum
+        self.clash, self.order = planted
         self.rng = rng = c.rng
         self.major = rng.choice(len(c.share), size, p=c.share)
         anything = c.breadth.draw(np.zeros(size, int), rng)
@@ -181,6 +199,7 @@ class Students:
         if not traits:
             for kind in ("honors", "online"):
                 self.leaning[kind] = np.full(size, self.leaning[kind].mean())
+        self.ability = rng.normal(0, ABILITY, size)
         self.passed = np.zeros((size, len(c.credit)), bool)
         self.passed[:, -1] = True
         self.latest = np.zeros(0, int), np.zeros(0, int)
@@ -226,6 +245,18 @@ class Students:
             course = np.where(self.rng.random(len(who)) < chance[who], c.variant[kind][course], course)
         return course
 
+    def results(self, who: np.ndarray, course: np.ndarray) -> np.ndarray:
+        """The row of RESULTS for each of a semester's choices."""
+        c, rng, chance = self.curriculum, self.rng, self.rng.random(len(who))
+        seated = chance >= 0.07
+        both = np.intersect1d(*(who[seated & (course == each)] for each in self.clash))
+        clashing = np.isin(who, both) & np.isin(course, self.clash)
+        prepared = (course == self.order[1]) & self.passed[who, c.credit[self.order[0]]]
+        performance = self.ability[who] - c.difficulty[course] + rng.normal(0, LUCK, len(who))
+        grade = np.searchsorted(CUTS, performance + EFFECT * prepared - EFFECT * clashing)
+        gives_up = (grade == FAILED) & (rng.random(len(who)) < 1 / 3)
+        return np.select([chance < 0.02, ~seated, gives_up], [WAITLISTED, DROPPED, WITHDREW], grade)
+
     def enroll(self, semester: int, load: float) -> pd.DataFrame:
         c, rng = self.curriculum, self.rng
         who, course, weight = self.ideas()
@@ -246,24 +277,11 @@ class Students:
         rows = rows.take(np.argsort(who[allowed] + wait / (1 + wait))).drop_duplicates(["student", "credit"])
         room = rng.normal(load + 0.5, 0.7, len(self.major)).astype(int).clip(1)
         rows = rows[rows.groupby("student").cumcount() < room[rows.student]]
-        rows["result"] = rng.choice(len(RESULTS), len(rows), p=RESULTS.chance)
+        rows["result"] = self.results(rows.student.to_numpy(), rows.course.to_numpy())
         passes = rows[RESULTS.passes.to_numpy()[rows.result]]
         self.passed[passes.student, passes.credit] = True
         self.latest = passes.student.to_numpy(), passes.course.to_numpy()
         return rows.assign(semester=semester, major=self.major[rows.student])
-
-
-RESULTS = pd.DataFrame(
-    [
-        ("enrolled", "A", 0.39, True),
-        ("enrolled", "B", 0.35, True),
-        ("enrolled", "C", 0.16, True),
-        ("enrolled", "F", 0.03, False),
-        ("dropped", "", 0.05, False),
-        ("waitlisted", "", 0.02, False),
-    ],
-    columns=["status", "grade", "chance", "passes"],
-)
 
 
 def simulate(
@@ -274,16 +292,21 @@ def simulate(
     terms: int = 16,
     load: float = 4.3,
     traits: bool = True,
+    clash: tuple[str, str] = CLASH,
+    order: tuple[str, str] = ORDER,
 ) -> pd.DataFrame:
     """A registrar's rows for any catalog (indexed by course), from Fall 2016. `load` is courses a term.
 
     Without `traits`, honors and online versions are as popular, but no student leans to them more than another.
+    `clash` and `order` have no effect unless the catalog has both of their courses.
     """
     rng = np.random.default_rng(seed)
     curriculum = Curriculum(catalog, relations, rng)
+    planted = catalog.index.get_indexer([*clash, *order]).reshape(2, 2)
+    planted[(planted < 0).any(axis=1)] = -1
     parts = []
     for start in range(0, students, BATCH):
-        batch = Students(curriculum, min(BATCH, students - start), traits)
+        batch = Students(curriculum, min(BATCH, students - start), traits, planted)
         semesters = [batch.enroll(semester, load) for semester in range(SEMESTERS)]
         parts += [rows.assign(student=rows.student + start) for rows in semesters]
     rows = pd.concat(parts, ignore_index=True)
@@ -291,6 +314,9 @@ def simulate(
     # Transfer students spent two years elsewhere, some students leave, and the records cover only `terms`.
     first = np.where(rng.random(students) < 0.15, 4, 0)
     last = np.minimum(first + rng.geometric(0.03, students), SEMESTERS - 1)
+    setbacks = rows[rows.result.isin([FAILED, WITHDREW]) & (rows.semester >= first[rows.student])]
+    setbacks = setbacks[rng.random(len(setbacks)) < 0.05]  # each may be the one that makes a student leave
+    np.minimum.at(last, setbacks.student, setbacks.semester)
     entry = 2 * rng.integers(-(last // 2), (terms - 1 - first) // 2 + 1)
     rows["term"] = entry[rows.student] + rows.semester
     arrival = rows[(rows.semester == 4) & (first[rows.student] == 4)].drop_duplicates("student")

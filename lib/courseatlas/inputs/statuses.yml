@@ -22,5 +22,11 @@ withdrawal_grades: [
 # Marks for work that was not done.
 absent: [ABS, ABI, ABJ, ABSENT, ABSENTE, AUSENTE, ASSENTE, DEF, DNS, DNW, DNA, FNS, NS, NE, NP, NO SHOW, NO PRESENTADO]
 
-# Grades that are not a pass, unless `failing:` says otherwise. D and E pass in many places.
+# Grades that are not a pass, unless `failing:` says otherwise. D passes, and so does E in a scale that has an F.
 failing_grades: [F, F*, FA, FL, FX, XF, Fail, Failed, NP, NC, U]
+# Without `failing:`, only these are known to be a pass. Signs do not count: B+ is B.
+passing_pattern: "[a-e]|ab|ba|bc|cb|cd|dc|p|ps|pa|s|cr|h|hp|hd|dn|di|sat|satisfactory|pass|passed|credit|merit|distinction"
+pending_grades: [I, IN, INC, IC, IP, NR, NG, RD, RP, Z, "-", "--", Incomplete, In Progress]
+# Of the statuses and grades that leave a course, these are withdrawals, and those below are not even attempts.
+withdrew_pattern: withdr|^(w|wd|ww|wc|wf|wp|wu|wn|aw|wdrw)$
+never_attempted: [DR, DRP, AU, AUD, NW, WL, Dropped, Audit, No Show]

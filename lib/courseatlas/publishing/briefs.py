@@ -48,9 +48,9 @@ def traffic(load: pd.DataFrame, home: pd.Series, department: str) -> dict[str, A
     """Who comes to a department, and where its own majors go."""
     ours = load[load.major.map(home) == department]
     return {
-        "comes": load[load.department == department].set_index("major").enrollments.head(SHOWN),
-        "goes": ours.groupby("department").enrollments.sum().nlargest(SHOWN),
-        "majors": ours.major.unique()[:SHOWN],
+        "comes": load[load.department == department].set_index("major").enrollments,
+        "goes": ours.groupby("department").enrollments.sum().sort_values(ascending=False, kind="stable"),
+        "majors": ours.major.unique(),
     }
 
 
@@ -61,15 +61,14 @@ def brief_pages(
     points: pd.DataFrame,
     load: pd.DataFrame | None,
     overlaps: pd.DataFrame | None,
+    gateways: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """Rows of department, file and html; the last is the index. `load` is already safe to publish.
-
-    `overlaps` is None where the method that finds them has failed its test.
-    """
+    """Rows of department, file and html; the last is the index. `load` and `gateways` are already safe to publish."""
     template = Template(Path(__file__).with_name("brief.html").read_text(encoding="utf-8"), autoescape=True)
     whole = points.loc[courses.index, ["x", "y"]].to_numpy() * (1, -1)
     whole = framed(whole, whole)
-    shared = {"settings": settings, "backdrop": dots(whole), "grey": GREY, "blue": PALETTE[0]}
+    shared: dict[str, Any] = {"settings": settings, "backdrop": dots(whole), "grey": GREY, "blue": PALETTE[0]}
+    shared |= {"most": SHOWN, "from_text": not courses.students.any()}
     departments = centroids(space, courses.department, fewest=1)
     named = (courses.index + ": " + courses.title).where(courses.title != courses.index, courses.title)
     home = None if load is None else homes(load, courses)
@@ -78,15 +77,19 @@ def brief_pages(
         own = courses[courses.department == name].sort_values("students", ascending=False, kind="stable")
         content = shared | maps(whole, space.rows(own.index))
         content |= {} if load is None else traffic(load, home, name)
-        if overlaps is not None:
-            pairs = overlaps[(overlaps.department_a == name) | (overlaps.department_b == name)].head(4)
+        if gateways is not None:
+            hard = gateways[gateways.department == name].dropna(subset="rate")
+            content["gateways"] = hard.assign(name=named).head(5).to_dict("records")
+            content["unlisted"] = len(own) - len(content["gateways"])
+        if overlaps is not None and len(overlaps):
+            pairs = overlaps[(overlaps.department_a == name) | (overlaps.department_b == name)]
             content["overlaps"] = list(zip(named[pairs.course_a], named[pairs.course_b], strict=True))
         page = template.render(
             content,
             title=name,
             size=len(own),
             largest=named[own.index[:SHOWN]],
-            nearest=departments.nearest(name, 5).loc[lambda cosine: cosine > 0],
+            nearest=list(departments.nearest(name, 5).loc[lambda cosine: cosine > 0].index),
         )
         file = "-".join([str(number), *re.findall("[a-z0-9]+", name.lower()[:40])]) + ".html"
         pages.append((name, file, page))

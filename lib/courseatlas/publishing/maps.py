@@ -13,10 +13,27 @@ from matplotlib.patheffects import withStroke
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
+from courseatlas.courses.layout import REACH
+from courseatlas.courses.space import Space
 from courseatlas.publishing.colors import GREY, PALETTE
 
 PALE, INK = "#d5d8dd", "#30343b"
 MOST_LABELS = 60
+
+
+def coloring(courses: pd.DataFrame, space: Space, seed: int = 0) -> tuple[str, pd.Series]:
+    """The broadest attribute whose largest groups cover most courses, or else regions; and each course's group."""
+    from sklearn.cluster import KMeans
+
+    for name in ["division", "college", "department", "subject"]:
+        sizes = courses[name][courses[name] != ""].value_counts()
+        if len(sizes) > 1 and sizes.head(len(PALETTE)).sum() >= 0.7 * len(courses):
+            return name, courses[name]
+    region = KMeans(min(8, 1 + len(courses) // 15), random_state=seed).fit_predict(space.unit)
+    if courses.students.any():
+        return "region", "Around " + courses.students.groupby(region).transform("idxmax").map(courses.title)
+    names = courses.subject if courses.subject.nunique() > 1 else courses.title
+    return "region", names.groupby(region).transform(lambda own: ", ".join(own.value_counts().index[:3]))
 
 
 def islands(points: pd.DataFrame, labels: pd.Series, every: bool = False) -> pd.DataFrame:
@@ -25,7 +42,7 @@ def islands(points: pd.DataFrame, labels: pd.Series, every: bool = False) -> pd.
     A centroid would often fall between a label's islands, on someone else's. Unless `every` is set, an
     island counts only if it is the label's largest, or has five courses and a sixth of the label's.
     """
-    reach = 0.05 * np.ptp(points[["x", "y"]].to_numpy(), axis=0).max() + 1e-9
+    reach = REACH * np.ptp(points[["x", "y"]].to_numpy(), axis=0).max() + 1e-9
     labels = labels.reindex(points.index).dropna()
     found = []
     for label, members in points[["x", "y"]].groupby(labels[labels != ""], observed=True):

@@ -1,41 +1,19 @@
-// The state of the page, kept in the link's fragment, and the controls that change it.
+// What the state shows, and the controls that change it.
 
-const byId = (id) => document.getElementById(id);
-const BLANK = { tool: "", color: "", course: "", q: "", group: "", lasso: "", a: "", b: "", c: "", across: "", up: "" };
 const NOTHING_PICKED = { course: "", q: "", group: "", lasso: "" };
-const state = { ...BLANK };
-let mapLayout, linkTimer;
+let mapLayout;
 
-function writeLink() {
-  const fields = { ...state, view: [view.x, view.y, view.zoom].map((value) => +value.toFixed(5)).join("_") };
-  history.replaceState(null, "", `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value))}`);
-}
-
-// Browsers limit how often the address may change.
-function writeLinkSoon() {
-  clearTimeout(linkTimer);
-  linkTimer = setTimeout(writeLink, 150);
-}
-
-const numbers = (text) => text.split("_").map(Number).filter(Number.isFinite);
-
-function readLink() {
-  const fields = new URLSearchParams(location.hash.slice(1));
-  for (const name in BLANK) state[name] = fields.get(name) ?? "";
-  if (!["analogy", "axes"].includes(state.tool) || (state.tool === "axes" && atlas.subjects.size < 2)) state.tool = "";
-  render();
-  const [x = 0, y = 0, zoom = 1] = numbers(fields.get("view") ?? "0_0_1");
-  moveView(x, y, zoom);
-}
-
-function update(changes) {
+/** Each change is a step in the history, unless it only `amends` the last one, as typing does. */
+function update(changes, amends = false) {
   const before = scene.layout;
+  if (!amends && Object.entries(changes).some(([name, value]) => state[name] !== value)) takeStep();
   Object.assign(state, changes);
   render();
   if (scene.layout !== before) moveView(0, 0, 1);
   byId("panel").scrollTop = 0;
   byId("details").querySelector("h2, p")?.scrollIntoView({ block: "nearest" }); // On a phone, a form fills the panel.
-  writeLink();
+  if (amends) writeLinkSoon();
+  else writeLink();
 }
 
 function chooseLayout() {
@@ -67,7 +45,9 @@ function answer() {
   if (state.q.trim()) {
     const matches = search(state.q);
     const courses = matches.map((match) => match.course);
-    return { content: describeMatches(matches), lit: new Set(courses), named: courses.slice(0, 12) };
+    const weak = new Set(matches.filter((match) => !match.strong).map((match) => match.course));
+    const named = courses.filter((course) => weak.size === courses.length || !weak.has(course)).slice(0, 12);
+    return { content: describeMatches(matches), lit: new Set(courses), weak, named };
   }
   const group = scene.coloring.groups.find(({ name }) => name === state.group);
   if (group || scene.outline.length) {
@@ -81,24 +61,13 @@ function answer() {
   return state.tool === "analogy" ? answerAnalogy() : { content: [] };
 }
 
-function answerAnalogy() {
-  const typed = [state.a, state.b, state.c];
-  if (!typed.every((text) => text.trim())) return { content: [] };
-  const given = typed.map((text) => atlas.row.get(text) ?? search(text)[0]?.course);
-  if (given.includes(undefined)) return { content: [element("p", {}, `No course matches “${typed[given.indexOf(undefined)]}”.`)] };
-  const answers = solveAnalogy(...given);
-  const named = [...answers.slice(0, 1).map(([course]) => course), ...given];
-  const lit = new Set([...given, ...answers.map(([course]) => course)]);
-  return { content: describeAnalogy(given, answers), lit, named, selected: named[0], lines: [given.slice(0, 2), [given[2], named[0]]] };
-}
-
 function render() {
   scene.layout = chooseLayout();
   chooseColoring();
   const corners = numbers(state.lasso);
   scene.outline = corners.length < 6 ? [] : Array.from({ length: corners.length >> 1 }, (_, i) => corners.slice(2 * i, 2 * i + 2));
-  const { content, selected, lit = null, named = [], lines = [] } = answer();
-  Object.assign(scene, { selected, lit, named, lines });
+  const { content, selected, lit = null, weak = null, named = [], lines = [] } = answer();
+  Object.assign(scene, { selected, lit, weak, named, lines });
 
   const hadFocus = byId("details").contains(document.activeElement);
   byId("details").replaceChildren(...content);
@@ -107,27 +76,54 @@ function render() {
   byId("welcome").hidden = Boolean(content.length || state.tool);
   byId("clear").disabled = !content.length;
   byId("search").value = state.q;
+  document.body.classList.toggle("searching", Boolean(state.q.trim() && !state.course));
   for (const tool of ["analogy", "axes"]) {
     byId(tool).hidden = state.tool !== tool;
     for (const field of byId(tool).querySelectorAll("[name]")) field.value = state[field.name];
   }
   for (const name of ["tool", "group"])
     for (const button of document.querySelectorAll(`[data-${name}]`)) button.setAttribute("aria-pressed", button.dataset[name] === state[name]);
-  if (state.tool === "analogy" && !byId("codes").options.length) for (const course of atlas.all) byId("codes").append(new Option(fullName(course)));
+  if (state.tool === "analogy" && !byId("codes").options.length) for (const course of atlas.measured) byId("codes").append(new Option(fullName(course)));
   measureStage();
 }
 
-function onButton({ target }) {
-  const { course, word, group, tool } = target.closest("button")?.dataset ?? {};
-  if (course !== undefined) update({ course });
-  if (course) frame(scene.named);
-  if (word !== undefined) find(word);
-  if (group !== undefined) update({ ...NOTHING_PICKED, group: group === state.group ? "" : group });
-  if (tool !== undefined) update({ ...NOTHING_PICKED, tool });
+function focusNearest() {
+  byId("nearest")?.querySelector("button").focus();
 }
 
-function find(q) {
-  update({ ...NOTHING_PICKED, q });
+function pickGroup(changes) {
+  update({ ...NOTHING_PICKED, ...changes });
+  if (state.group && scene.lit) frame([...scene.lit]);
+}
+
+function ask(changes) {
+  update({ ...NOTHING_PICKED, ...changes, asked: "1" });
+  if (scene.named.length) frame(scene.named);
+}
+
+const ACTIONS = {
+  back: () => (stepsBehind() ? history.back() : update({ course: "" })),
+  nearest: focusNearest,
+  example: () => ask(analogyExample()),
+};
+
+function onButton({ target }) {
+  const button = target.closest("button");
+  const { course, word, group, tool, term, fill, action } = button?.dataset ?? {};
+  if (course !== undefined) {
+    button.focus({ preventScroll: true }); // Safari would not, and Back returns to the focus.
+    update({ course });
+    frame(scene.named);
+  }
+  if (word !== undefined) find(word);
+  if (group !== undefined) pickGroup({ group: group === state.group ? "" : group });
+  if (tool !== undefined) update({ ...NOTHING_PICKED, tool });
+  if (term !== undefined) ask({ [term]: fill });
+  ACTIONS[action]?.();
+}
+
+function find(q, amends) {
+  update({ ...NOTHING_PICKED, q }, amends);
   if (scene.lit?.size) moveView(0, 0, 1);
 }
 
@@ -136,36 +132,49 @@ function clear() {
   update({ ...BLANK, color: state.color });
 }
 
-async function copyLink() {
-  writeLink();
-  const button = byId("link");
-  try {
-    await navigator.clipboard.writeText(location.href);
-    button.textContent = byId("status").textContent = "Copied";
-    setTimeout(() => (button.textContent = "Copy link"), 1500);
-  } catch {
-    prompt("Copy this link:", location.href);
-  }
+function onKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.matches("input, select")) return; // In a field, even Esc is the field's own.
+  const action = { Escape: clear, "/": () => byId("search").select(), n: focusNearest }[event.key];
+  if (action) event.preventDefault();
+  action?.();
+}
+
+/** On a phone, a tap on the handle or a pull raises and lowers the panel. */
+function setUpHandle() {
+  const handle = byId("handle");
+  const raise = (up) => handle.setAttribute("aria-expanded", document.body.classList.toggle("raised", up));
+  let start;
+  handle.onpointerdown = (event) => {
+    start = event.clientY;
+    handle.setPointerCapture(event.pointerId);
+  };
+  handle.onpointerup = ({ clientY }) => raise(Math.abs(clientY - start) < 12 ? undefined : clientY < start);
+  handle.onclick = (event) => event.detail || raise(); // by keyboard
 }
 
 function setUpControls() {
-  const varied = (attribute) => attribute === "students" || new Set(atlas[attribute]).size > 1;
+  const varied = (attribute) => (attribute === "students" && !atlas.fromText) || new Set(atlas[attribute]).size > 1;
   for (const [attribute, name] of Object.entries(ATTRIBUTES)) if (varied(attribute)) byId("color").append(new Option(name, attribute));
+  if (!byId("color").options.length) byId("color").append(new Option(ATTRIBUTES.subject, "subject"));
   const subjects = [...atlas.subjects.keys()].sort(inOrder);
   for (const select of byId("axes").elements) select.append(...subjects.map((subject) => new Option(subject, subject)));
   document.querySelector('[data-tool="axes"]').hidden = subjects.length < 2;
   byId("total").textContent = atlas.all.length.toLocaleString("en");
 
-  const submit = (form) => update({ ...NOTHING_PICKED, ...Object.fromEntries(new FormData(form)) });
+  byId(atlas.fromText ? "by-text" : "by-enrollments").hidden = false;
+  byId("hollow").hidden = atlas.fromText || atlas.measured.length === atlas.all.length;
+  byId("record").textContent = analogyRecord();
+
+  const fields = (form) => Object.fromEntries(new FormData(form));
   byId("analogy").oninput = ({ target }) => (state[target.name] = target.value);
   byId("analogy").onsubmit = (event) => {
     event.preventDefault();
-    submit(event.target);
-    if (scene.named.length) frame(scene.named);
+    ask(fields(event.target));
   };
-  byId("axes").onchange = () => submit(byId("axes"));
+  byId("axes").onchange = () => update({ ...NOTHING_PICKED, ...fields(byId("axes")) });
   byId("color").onchange = ({ target }) => update({ color: target.value, group: "" });
-  byId("search").oninput = ({ target }) => find(target.value);
+  byId("search").oninput = ({ target }) => find(target.value, Boolean(state.q && !state.course));
   byId("search").onkeydown = (event) => {
     const first = byId("matches")?.querySelector("button");
     if (!first || event.isComposing || !["Enter", "ArrowDown"].includes(event.key)) return;
@@ -175,7 +184,8 @@ function setUpControls() {
   };
   byId("details").onkeydown = (event) => {
     const sibling = { ArrowDown: "nextElementSibling", ArrowUp: "previousElementSibling" }[event.key];
-    const next = event.target.closest("li")?.[sibling]?.firstChild;
+    const item = event.target.closest("li");
+    const next = item ? item[sibling]?.firstChild : event.key === "ArrowDown" && byId("details").querySelector("li button");
     if (!next) return;
     event.preventDefault();
     next.focus();
@@ -183,16 +193,13 @@ function setUpControls() {
   byId("clear").onclick = clear;
   byId("link").onclick = copyLink;
   document.addEventListener("click", onButton);
-  document.addEventListener("keydown", (event) => {
-    if (event.key === "Escape") clear();
-    if (event.key !== "/" || event.target.matches("input, select")) return;
-    event.preventDefault();
-    byId("search").select();
-  });
+  document.addEventListener("keydown", onKey);
   canvas.addEventListener("viewchange", writeLinkSoon);
-  window.addEventListener("hashchange", readLink);
+  byId("panel").addEventListener("scroll", writeLinkSoon);
+  window.addEventListener("popstate", readLink);
+  setUpHandle();
   listenToMap(
-    (course) => update({ course: atlas.code[course] ?? "" }),
+    ({ course, group }) => (group ? pickGroup({ color: group.attribute, group: group.name }) : update({ course: atlas.code[course] ?? "" })),
     (outline) => {
       setLasso(false);
       update({ ...NOTHING_PICKED, lasso: outline.flat().map((value) => +value.toFixed(5)).join("_") });
@@ -201,7 +208,7 @@ function setUpControls() {
 }
 
 loadAtlas().then(() => {
-  mapLayout = { ...makeLayout(atlas.x, atlas.y), ...atlas.islands };
+  mapLayout = { ...makeLayout(atlas.x, atlas.y), islands: atlas.islands };
   setUpControls();
   readLink();
 });

@@ -18,9 +18,14 @@ async function loadAtlas() {
   atlas.all = atlas.code.map((_, course) => course);
   atlas.row = new Map(atlas.code.map((code, course) => [code, course]));
   atlas.unit = atlas.all.map((course) => unit(new Float32Array(numbers.subarray(course * size, (course + 1) * size))));
-  atlas.subjects = groupBy(atlas.all, atlas.subject);
+  atlas.fromText = !atlas.placedBy.includes("enrollments");
+  atlas.measured = atlas.all.filter((course) => !isGuess(course));
+  atlas.subjects = groupBy(atlas.measured, atlas.subject);
   atlas.largestFirst = [...atlas.all].sort((a, b) => atlas.students[b] - atlas.students[a]);
 }
+
+/** Whether a course has no vector of its own, and only borrows its place. */
+const isGuess = (course) => atlas.placedBy[course] !== (atlas.fromText ? "text" : "enrollments");
 
 /** The courses that have each value, the largest group first. Blank values are left out. */
 function groupBy(courses, values) {
@@ -63,7 +68,7 @@ function cosinesTo(terms) {
 /** The ten courses nearest to b - a + c, those three left out, as [course, cosine] pairs. */
 function solveAnalogy(a, b, c) {
   const cosines = cosinesTo([[a, -1], [b, 1], [c, 1]]);
-  const others = atlas.all.filter((course) => ![a, b, c].includes(course));
+  const others = atlas.measured.filter((course) => ![a, b, c].includes(course));
   return others.sort((p, q) => cosines[q] - cosines[p]).slice(0, 10).map((course) => [course, cosines[course]]);
 }
 

@@ -2,7 +2,7 @@
 
 const ATTRIBUTES = {
   division: "Division", college: "College", department: "Department", subject: "Subject",
-  level: "Level", major: "Usual major", students: "Students",
+  level: "Level", major: "Usual major", students: "Students", rate: "Not passed",
 };
 // Viridis. Like the book's palette, it stays distinct with the common kinds of color blindness.
 const RAMP = ["#a0da39", "#35b779", "#26828e", "#3e4989", "#440154"];
@@ -23,14 +23,32 @@ function tint(mark) {
   return (mark.tint ??= { color: `rgb(${[1, 3, 5].map(pale)})`, shape: null });
 }
 
+/** Courses by the band that their value falls in. Those whose value is undefined are `unknown`. */
+function bands(values, edges, write, unknown) {
+  const names = [...edges.map((edge, i) => (i ? `${write(edges[i - 1])} to ${write(edge - 1)}` : `Under ${write(edge)}`)), `${write(edges.at(-1))} or more`];
+  const groups = groupBy(atlas.all, values.map((value) => (value === undefined ? unknown : names[edges.filter((edge) => value >= edge).length])));
+  return [...names, unknown]
+    .map((name, i) => ({ name, courses: groups.get(name), mark: name === unknown ? FADED : { color: RAMP[i], shape: null } }))
+    .filter((band) => band.courses);
+}
+
 function sizeBands() {
   const edges = [50, 100, 250, 1000].filter((edge) => edge > atlas.threshold);
-  if (!edges.length) edges.push(atlas.threshold);
-  const names = [...edges.map((edge, i) => (i ? `${edges[i - 1]} to ${edge - 1}` : `Under ${edge}`)), `${edges.at(-1)} or more`];
-  const groups = groupBy(atlas.all, atlas.students.map((count) => names[edges.filter((edge) => count >= edge).length]));
-  return names
-    .map((name, i) => ({ name, courses: groups.get(name), mark: { color: RAMP[i], shape: null } }))
-    .filter((band) => band.courses);
+  const sizes = atlas.students.map((count, course) => (isGuess(course) ? undefined : count));
+  return bands(sizes, edges.length ? edges : [atlas.threshold], String, "Not counted");
+}
+
+function rateBands() {
+  const percents = atlas.rate.map((rate) => (rate === null ? undefined : Math.round(100 * rate)));
+  return bands(percents, [5, 10, 15, 25], (percent) => `${percent}%`, "Too few to show");
+}
+
+/** A course's attribute in words, or nothing. */
+function valueOf(course, attribute) {
+  const value = atlas[attribute][course];
+  if (attribute === "rate") return value === null ? "" : `${Math.round(100 * value)}% of first attempts`;
+  if (attribute !== "students") return value;
+  return atlas.placedBy[course] === "enrollments" ? value?.toLocaleString("en") ?? `<${atlas.threshold}` : "";
 }
 
 function categories(attribute) {
@@ -45,7 +63,7 @@ function categories(attribute) {
 
 /** The legend's groups, and each course's mark. */
 function colorBy(attribute) {
-  const groups = attribute === "students" ? sizeBands() : categories(attribute);
+  const groups = ({ students: sizeBands, rate: rateBands }[attribute] ?? categories)(attribute);
   const marks = [];
   for (const { courses, mark } of groups) for (const course of courses) marks[course] = mark;
   return { attribute, groups, marks };

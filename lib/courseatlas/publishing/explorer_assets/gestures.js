@@ -10,16 +10,18 @@ function setLasso(on) {
 }
 
 function hover(x, y) {
-  const course = courseNear(x, y, 10);
+  const { course, group } = targetAt(x, y, 10);
   tip.hidden = course === undefined;
-  if (!lassoIsOn()) canvas.style.cursor = tip.hidden ? "" : "pointer";
+  if (!lassoIsOn()) canvas.style.cursor = tip.hidden && !group ? "" : "pointer";
   if (tip.hidden) return;
-  tip.textContent = fullName(course);
+  const { attribute } = scene.coloring;
+  const value = valueOf(course, attribute);
+  tip.replaceChildren(fullName(course), element("small", {}, value && `${ATTRIBUTES[attribute]}: ${value}`));
   tip.style.left = `${clamp(x + 12, 0, stage.width - tip.offsetWidth)}px`;
   tip.style.top = `${Math.max(0, y - tip.offsetHeight - 8)}px`;
 }
 
-/** `pick` is given a course, or undefined for empty space; `enclose` is given an outline. */
+/** `pick` is given a course, a group, or neither for empty space; `enclose` is given an outline. */
 function listenToMap(pick, enclose) {
   const fingers = new Map();
   let travelled = 0, drawing = false;
@@ -51,7 +53,7 @@ function listenToMap(pick, enclose) {
   canvas.addEventListener("pointerup", (event) => {
     if (!fingers.delete(event.pointerId)) return;
     if (drawing) enclose(scene.outline);
-    else if (travelled < 6) pick(courseNear(event.offsetX, event.offsetY, event.pointerType === "touch" ? 22 : 10));
+    else if (travelled < 6) pick(targetAt(event.offsetX, event.offsetY, event.pointerType === "touch" ? 22 : 10));
   });
   canvas.addEventListener("pointercancel", (event) => fingers.delete(event.pointerId));
   canvas.addEventListener("pointerleave", () => (tip.hidden = true));
@@ -68,7 +70,7 @@ function listenToMap(pick, enclose) {
   const keys = {
     arrowleft: () => pan(-50, 0), arrowright: () => pan(50, 0), arrowup: () => pan(0, -50), arrowdown: () => pan(0, 50),
     "+": closer, "=": closer, "-": farther, 0: whole,
-    enter: () => pick(courseNear(stage.width / 2, stage.height / 2, Infinity)),
+    enter: () => pick({ course: courseNear(stage.width / 2, stage.height / 2, Infinity) }),
     l: () => enclose(corners().map(([x, y]) => toLayout(x, y))),
   };
   canvas.addEventListener("keydown", (event) => {

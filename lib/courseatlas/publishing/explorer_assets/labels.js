@@ -47,8 +47,15 @@ function measure(name, style) {
   return style.measured.get(name);
 }
 
+/** The groups in the legend are those named on the map. Broad ones give way to subjects as one zooms in. */
+function labelledBy(islands, colored, zoom) {
+  const broad = ["division", "college"].includes(colored) ? colored : "division";
+  if (["department", "subject"].includes(colored) && islands[colored]?.length) return colored;
+  return islands[broad]?.length && (zoom < SUBJECT_ZOOM || !islands.subject.length) ? broad : "subject";
+}
+
 /** Labels for the courses in `area`, most important first, each in the first of its spots that is free. */
-function placeLabels({ layout, named, lit, selected }, zoom, scale, radius, area, shown) {
+function placeLabels({ layout, coloring, named, lit, selected }, zoom, scale, radius, area, shown) {
   const [labels, taken, marks] = [[], new Boxes(), new Boxes()];
   const within = (course) => {
     const [x, y] = [layout.x[course] * scale, layout.y[course] * scale];
@@ -58,7 +65,7 @@ function placeLabels({ layout, named, lit, selected }, zoom, scale, radius, area
     const [x, y] = [layout.x[course] * scale, layout.y[course] * scale];
     return { left: x - radius, right: x + radius, top: y - radius, bottom: y + radius };
   };
-  const place = (name, course, kind, spots, obstacles) => {
+  const place = (name, course, kind, spots, obstacles, group) => {
     if (!within(course)) return;
     const style = LABEL_STYLES[kind];
     const { text, width } = measure(name, style);
@@ -71,21 +78,26 @@ function placeLabels({ layout, named, lit, selected }, zoom, scale, radius, area
       const box = { left, top, right: left + width, bottom: top + style.height };
       if (taken.overlaps(box) || obstacles?.overlaps(box)) continue;
       taken.add(box);
-      return labels.push({ ...box, text, kind });
+      return labels.push({ ...box, text, kind, course, group });
     }
   };
   const title = (course) => atlas.title[course] || atlas.code[course];
 
   for (const course of named) taken.add(markBox(course));
   for (const course of named) place(title(course), course, ...(course === selected ? ["chosen", [...OVER, ...BESIDE]] : ["title", BESIDE]));
-  if (layout.axes) for (const [, course] of layout.subjects) taken.add(markBox(course));
-  const byDivision = layout.divisions.length && (zoom < SUBJECT_ZOOM || !layout.subjects.length);
-  const groups = byDivision ? layout.divisions : layout.subjects;
-  for (const [name, course] of groups) place(name, course, byDivision ? "division" : "subject", OVER);
-  if (zoom >= titleZoom() || !groups.length || lit?.size <= FEW) {
+  if (layout.axes) for (const [, course] of layout.islands.subject) taken.add(markBox(course));
+  const attribute = labelledBy(layout.islands, coloring.attribute, zoom);
+  const kind = ["division", "college"].includes(attribute) ? "division" : "subject";
+  const groups = layout.islands[attribute].filter(([, course]) => within(course));
+  // A crowd of names would bury the map, so the smaller islands wait for a closer look.
+  const room = Math.max(12, ((area.right - area.left) * (area.bottom - area.top)) / 14000);
+  for (const [name, course] of groups.slice(0, room)) place(name, course, kind, OVER, undefined, { attribute, name });
+  const close = zoom >= titleZoom() || lit?.size <= FEW;
+  if (close || (!layout.axes && layout.islands.subject.length < 2)) {
     const courses = atlas.largestFirst.filter((course) => within(course) && (!lit || lit.has(course)));
-    for (const course of courses) marks.add(markBox(course));
-    for (const course of courses) if (!named.includes(course)) place(title(course), course, "title", BESIDE, marks);
+    const crowded = !close && courses.length > 500; // Then a few large courses serve as landmarks.
+    for (const course of crowded ? [] : courses) marks.add(markBox(course));
+    for (const course of crowded ? courses.slice(0, 40) : courses) if (!named.includes(course)) place(title(course), course, "title", BESIDE, marks);
   }
   return labels;
 }

@@ -6,8 +6,8 @@ const PAPER = "#fbfbf9";
 const MAX_ZOOM = 200;
 const SMALL_MAP = 1500; // A small map gets a pale ground under its marks; a large one is dense enough.
 
-/** What to paint; app.js fills it in. `lit` courses keep their color, and `named` ones always get a title. */
-const scene = { layout: null, coloring: null, lit: null, named: [], selected: undefined, lines: [], outline: [] };
+/** What to paint; app.js fills it in. `lit` courses keep their color, `weak` ones among them are small and pale, and `named` ones get a title. */
+const scene = { layout: null, coloring: null, lit: null, weak: null, named: [], selected: undefined, lines: [], outline: [] };
 /** The layout's point at the middle of the canvas, and the zoom; 1 shows everything. */
 const view = { x: 0, y: 0, zoom: 1 };
 const stage = { width: 0, height: 0, labels: [], labelled: null, waiting: false };
@@ -28,7 +28,7 @@ function makeLayout(xs, ys) {
 function axesLayout(axes) {
   const cosines = axes.map(cosinesToSubject);
   const subjects = axes.map((name, i) => [name, atlas.subjects.get(name).reduce((a, b) => (cosines[i][b] > cosines[i][a] ? b : a))]);
-  return { ...makeLayout(...cosines), axes, cosines, subjects, divisions: [] };
+  return { ...makeLayout(...cosines), axes, cosines, islands: { subject: subjects } };
 }
 
 function scale(zoom = view.zoom) {
@@ -51,6 +51,15 @@ function courseNear(x, y, reach) {
     if (distance < least) [best, least] = [course, distance];
   }
   return best;
+}
+
+/** What a click there means: a mark right under it, or else a label, or else a mark within reach. */
+function targetAt(x, y, reach) {
+  const [left, top] = toScreen(0, 0);
+  const label = stage.labels.find((box) => x - left >= box.left && x - left <= box.right && y - top >= box.top && y - top <= box.bottom);
+  if (label && !label.group) return { course: label.course };
+  const course = courseNear(x, y, label ? markRadius() + 1 : reach);
+  return course === undefined ? { group: label?.group } : { course };
 }
 
 function coursesInside(outline) {
@@ -98,10 +107,16 @@ function paint() {
   Object.assign(pen, { fillStyle: PAPER, lineJoin: "round", textAlign: "center", textBaseline: "middle" });
   pen.fillRect(0, 0, stage.width, stage.height);
   if (scene.layout.axes) paintGrid();
-  else if (!scene.lit && atlas.all.length <= SMALL_MAP) paintMarks(atlas.all, (course) => tint(scene.coloring.marks[course]), 4 * usualRadius());
+  else if (!scene.lit && atlas.all.length <= SMALL_MAP) paintMarks(atlas.measured, (course) => tint(scene.coloring.marks[course]), 4 * usualRadius());
   for (const ends of scene.lines) stroke(ends.map(screenPoint), "#0b5c9466");
   if (scene.lit) paintMarks(atlas.all.filter((course) => !scene.lit.has(course)), () => FADED, usualRadius());
-  paintMarks(scene.lit ?? atlas.all, (course) => scene.coloring.marks[course], markRadius());
+  const markOf = (course) => scene.coloring.marks[course];
+  const shown = [...(scene.lit ?? atlas.all)].filter((course) => !scene.weak?.has(course));
+  pen.globalAlpha = 0.4;
+  paintMarks(scene.weak ?? [], markOf, usualRadius());
+  pen.globalAlpha = 1;
+  paintMarks(shown.filter((course) => markOf(course) === FADED), markOf, markRadius());
+  paintMarks(shown.filter((course) => markOf(course) !== FADED), markOf, scene.weak?.size ? Math.max(4, 1.2 * markRadius()) : markRadius());
   if (scene.selected !== undefined) {
     pen.beginPath();
     trace(pen, null, ...screenPoint(scene.selected), markRadius() + 3);
@@ -126,17 +141,20 @@ function stroke(points, color) {
 function paintMarks(courses, markOf, radius) {
   const [[left, top], size] = [toScreen(0, 0), scale()];
   let color;
+  pen.lineWidth = 1;
   for (const course of courses) {
     const x = left + scene.layout.x[course] * size, y = top + scene.layout.y[course] * size;
     if (x < -radius || y < -radius || x > stage.width + radius || y > stage.height + radius) continue;
     const mark = markOf(course);
-    if (mark.color !== color) pen.fillStyle = color = mark.color;
+    if (mark.color !== color) pen.strokeStyle = pen.fillStyle = color = mark.color;
     // Too small to show a shape, and there are thousands: squares are much quicker to fill.
-    if (radius < 2.3 && atlas.all.length > SMALL_MAP) pen.fillRect(x - 0.85 * radius, y - 0.85 * radius, 1.7 * radius, 1.7 * radius);
+    const hollow = isGuess(course);
+    if (radius < 2.3 && atlas.all.length > SMALL_MAP && !hollow) pen.fillRect(x - 0.85 * radius, y - 0.85 * radius, 1.7 * radius, 1.7 * radius);
     else {
       pen.beginPath();
-      trace(pen, mark.shape, x, y, radius);
-      pen.fill();
+      trace(pen, mark.shape, x, y, hollow ? 0.85 * radius : radius);
+      if (hollow) pen.stroke();
+      else pen.fill();
     }
   }
 }

@@ -26,7 +26,7 @@ function swatch(mark) {
 function courseList(entries, id) {
   const items = entries.slice(0, LISTED).map(([course, cosine, note]) => {
     const [code, title] = [atlas.code[course], atlas.title[course] || atlas.code[course]];
-    const below = [title !== code && code, note].filter(Boolean).join(" · ");
+    const below = [title !== code && code, atlas.placedBy[course] === "text" && !atlas.fromText && "placed by text", note].filter(Boolean).join(" · ");
     const name = element("span", {}, title, element("small", {}, below));
     const score = cosine !== undefined && element("data", { value: cosine }, cosine.toFixed(2));
     return element("li", {}, element("button", { "data-course": code }, swatch(scene.coloring.marks[course]), name, score));
@@ -40,57 +40,69 @@ function wordList(title, words) {
   return words.length ? [heading(title), element("div", { class: "words" }, ...buttons)] : [];
 }
 
+const PLACED = {
+  text: "Placed by its text, among the courses that it resembles. It has no vector from enrollments.",
+  nothing: "Not placed: it has no vector, and shares no word with a course on the map. It lies on the shelf below.",
+};
+
 function describeCourse(course) {
-  const students = atlas.students[course]?.toLocaleString("en") ?? `<${atlas.threshold}`;
   const facts = Object.entries(ATTRIBUTES).flatMap(([attribute, name]) => {
-    const value = attribute === "students" ? students : atlas[attribute][course];
+    const value = valueOf(course, attribute);
     return value ? [element("dt", {}, name), element("dd", {}, value)] : [];
   });
+  const nearest = atlas.nearest[course].map((other, i) => [other, atlas.cosines[course][i]]);
+  const how = atlas.placedBy[course] === "enrollments"
+    ? "By who takes them, from 0 to 1. The flat map can only approximate this."
+    : "By the words of their titles and descriptions, from 0 to 1.";
   return [
-    element("button", { class: "back", "data-course": "" }, "‹ Back"),
+    element("button", { class: "skip", "data-action": "nearest" }, "Go to the nearest courses"),
+    element("button", { class: "back", "data-action": "back" }, "‹ Back"),
     element("h2", {}, atlas.title[course] || atlas.code[course]),
+    ...(isGuess(course) ? [element("p", { class: "guess" }, PLACED[atlas.placedBy[course]])] : []),
     element("dl", {}, element("dt", {}, "Code"), element("dd", {}, atlas.code[course]), ...facts),
     element("p", {}, atlas.description[course]),
     ...wordList("Topics inferred from enrollments", atlas.topics[course].slice(0, 12)),
-    heading("Nearest courses"),
-    hint(`By cosine in all ${atlas.dimensions} dimensions, which the flat map can only approximate.`),
-    courseList(atlas.nearest[course].map((other, i) => [other, atlas.cosines[course][i]]), "nearest"),
+    ...(nearest.length ? [heading("Nearest courses"), hint(how), courseList(nearest, "nearest")] : []),
   ];
 }
 
 function describeMatches(matches) {
-  if (!matches.length) return [element("h2", {}, "No course matches"), hint("Try fewer or shorter words.")];
-  const entries = matches.map(({ course, topic }) => [course, undefined, topic && `inferred topic: ${topic}`]);
-  return [element("h2", {}, `${counted(matches)} found`), courseList(entries, "matches")];
+  if (!matches.length) return [element("h2", {}, "No course matches"), hint("Try another word, or part of a code.")];
+  const strong = matches.filter((match) => match.strong);
+  const weak = matches.length - strong.length;
+  return [
+    element("h2", {}, strong.length ? `${counted(strong)} found` : `${counted(matches)} found in part`),
+    ...(weak ? [hint(`${strong.length ? `${weak.toLocaleString("en")} more match in part. ` : ""}Partial matches are pale on the map.`)] : []),
+    courseList(matches.map(({ course, note }) => [course, undefined, note]), "matches"),
+  ];
 }
 
 function describeGroup(name, members) {
   const courses = atlas.largestFirst.filter((course) => members.has(course));
   const title = element("h2", {}, `${name}: ${counted(courses)}`);
   if (!courses.length) return [title, hint("Draw a loop around some marks.")];
-  const bars = [...groupBy(courses, atlas.subject)].slice(0, 8).map(([subject, own]) =>
+  const subjects = [...groupBy(courses, atlas.subject)];
+  const bars = subjects.slice(0, 8).map(([subject, own]) =>
     element("div", { class: "bar", style: `--share: ${(100 * own.length) / courses.length}%` },
       element("span", {}, subject), element("small", {}, counted(own))));
+  const [minor, blank] = [subjects.slice(8), courses.filter((course) => !atlas.subject[course])];
+  const omitted = [
+    minor.length && `${counted(minor.flatMap(([, own]) => own))} in ${minor.length} smaller subject${minor.length > 1 ? "s" : ""}`,
+    blank.length && `${counted(blank)} with no subject`,
+  ].filter(Boolean);
   return [
     title,
     ...(bars.length ? [heading("Main subjects"), ...bars] : []),
+    ...(bars.length && omitted.length ? [hint(`Left out above: ${omitted.join(", and ")}.`)] : []),
     ...wordList("Typical words", typicalWords(courses)),
-    heading("Courses, largest first"),
+    heading(atlas.fromText ? "Courses" : "Courses, largest first"),
     courseList(courses.map((course) => [course]), "members"),
-  ];
-}
-
-function describeAnalogy([a, b, c], answers) {
-  return [
-    element("h2", {}, atlas.title[answers[0]?.[0]] ?? "No other course"),
-    hint(`${fullName(a)} is to ${fullName(b)} as ${fullName(c)} is to one of these, best first.`),
-    courseList(answers, "answers"),
   ];
 }
 
 /** The courses of other subjects that are close to both axes. */
 function describeAxes(subjects, across, up) {
-  const others = atlas.all.filter((course) => !subjects.includes(atlas.subject[course]));
+  const others = atlas.measured.filter((course) => !subjects.includes(atlas.subject[course]));
   const entries = others.map((course) => [course, Math.min(across[course], up[course])]).sort((a, b) => b[1] - a[1]);
   return [
     element("h2", {}, `Between ${subjects[0]} and ${subjects[1]}`),

@@ -3,49 +3,73 @@
 const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 const squeeze = (text) => fold(text).replace(/[\s_-]/g, "");
 
+const UNSPACED = /[\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff]/;
+const FIELD_WEIGHTS = Object.entries({ name: 8, home: 4, description: 2 });
+
 let searchIndex;
 
 function indexCourses() {
-  return atlas.all.map((course) => ({
+  const texts = atlas.all.map((course) => ({
     code: squeeze(atlas.code[course]),
+    title: fold(atlas.title[course]),
     name: fold(fullName(course)),
     home: fold(`${atlas.subject[course]} ${atlas.department[course]}`),
     description: fold(atlas.description[course]),
     topics: fold(atlas.topics[course].join("\n")),
   }));
+  const families = new Map(atlas.families.map((family) => family.map(fold)).flatMap((family) => family.map((word) => [word, family])));
+  return { texts, families, stops: new Set(atlas.stops.map(fold)) };
 }
 
-/** "art" finds "artists" but not "department", and "robots" finds "robot". Text without spaces matches anywhere. */
+/** Without punctuation or, unless there are no others, stop words. Long text without spaces is cut into pairs. */
+function queryWords(phrase) {
+  const words = (phrase.match(/[\p{L}\p{N}\p{M}+#]+/gu) ?? []).flatMap((word) =>
+    UNSPACED.test(word) && word.length > 3 ? [...word].slice(1).map((_, i) => word.slice(i, i + 2)) : [word]);
+  const telling = words.filter((word) => !searchIndex.stops.has(word));
+  return telling.length ? telling : words;
+}
+
+/** "art" finds "artists" but not "department", and "statistics" finds "statistical". Unspaced text matches anywhere. */
 function wordPattern(word) {
-  const literal = word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/([a-z]{3})s$/, "$1(?:s|\\b)");
-  return new RegExp((/^[a-z]/.test(word) ? "(?<![a-z])" : "") + literal);
+  const relatives = (searchIndex.families.get(word) ?? []).map((other) => `|${other}(?!\\p{L})`).join("");
+  const start = UNSPACED.test(word) ? "" : /^\d/.test(word) ? "(?<!\\d)" : "(?<![a-z\\u0370-\\u052f])";
+  return new RegExp(`${start}(?:${word.replaceAll("+", "\\+")}${relatives})`, "u");
 }
 
-/** The courses that match every word, best first. `topic` is set where only an inferred topic matched a word. */
+/** Each matching course's weight for one word. A form that the catalog never uses loses up to three letters. */
+function matchWord(word, spare = 3) {
+  const pattern = wordPattern(word);
+  const found = new Map();
+  searchIndex.texts.forEach((text, course) => {
+    const field = FIELD_WEIGHTS.find(([name]) => pattern.test(text[name]));
+    if (field) found.set(course, { weight: field[1] });
+    else if (pattern.test(text.topics)) {
+      const rank = atlas.topics[course].findIndex((topic) => pattern.test(fold(topic)));
+      found.set(course, { weight: 1 / (1 + rank), topic: atlas.topics[course][rank] });
+    }
+  });
+  return found.size || !spare || word.length <= 4 || /\d/.test(word) ? found : matchWord(word.slice(0, -1), spare - 1);
+}
+
+/** Courses, best first. A `strong` match has every word in its own text; a weak one has a `note` on what it lacks. */
 function search(query) {
   searchIndex ??= indexCourses();
-  const [phrase, code] = [fold(query).trim(), squeeze(query)];
-  const patterns = phrase.split(/\s+/).map(wordPattern);
+  const phrase = fold(query).replace(/^[\s"'“”‘’„«»]+|[\s"'“”‘’«»]+$/g, "");
+  const [code, words] = [squeeze(phrase), queryWords(phrase)];
+  const matches = words.map((word) => matchWord(word));
+  const rarity = matches.map((each) => Math.log(1 + atlas.all.length / (each.size || 1)));
   const found = [];
-  for (const course of atlas.largestFirst) {
-    const text = searchIndex[course];
-    let score = 0, topic = "";
-    for (const pattern of patterns) {
-      if (pattern.test(text.name)) score += 8;
-      else if (pattern.test(text.home)) score += 4;
-      else if (pattern.test(text.description)) score += 2;
-      else if (pattern.test(text.topics)) {
-        const rank = atlas.topics[course].findIndex((word) => pattern.test(fold(word)));
-        topic = atlas.topics[course][rank];
-        score += 1 / (1 + rank);
-      } else score = -Infinity;
-    }
-    if (text.code === code || text.name === phrase) score = 1000;
-    else if (fold(atlas.title[course]) === phrase) score = 500;
-    else if (/\d/.test(code) && text.code.startsWith(code)) score = 100;
-    if (score > 0) found.push({ course, score, topic: score < 100 ? topic : "" });
+  for (const course of phrase ? atlas.largestFirst : []) {
+    const text = searchIndex.texts[course];
+    const hits = matches.map((each) => each.get(course));
+    const named = text.code === code || text.name === phrase ? 3 : text.title === phrase ? 2 : +(/\d/.test(code) && text.code.startsWith(code));
+    if (!named && !hits.some(Boolean)) continue;
+    const [lacks, topic] = [words.filter((_, i) => !hits[i]), hits.find((hit) => hit?.topic)?.topic];
+    const note = named ? "" : [topic && `inferred topic: ${topic}`, lacks.length && `without ${lacks.join(", ")}`].filter(Boolean).join(" · ");
+    const score = hits.reduce((sum, hit, i) => sum + (hit ? rarity[i] * Math.sqrt(hit.weight) : 0), 0);
+    found.push({ course, named, score, note, strong: !note });
   }
-  return found.sort((a, b) => b.score - a.score);
+  return found.sort((a, b) => b.named - a.named || b.strong - a.strong || b.score - a.score);
 }
 
 /** The words most typical of some courses: their inferred topics, or else the words of their titles. */

@@ -1,0 +1,1050 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The curriculum committee's questions
+#
+# A committee that reviews a curriculum wants more than a map. **Where do students
+# stumble, what holds them up, and what has changed?**
+#
+# These questions need little machinery: a table of attempts, `groupby`, and a graph.
+# What they need is care, since a ranking of hundreds of courses puts the lucky and the
+# unlucky at its two ends. You will learn
+#
+# - how to rank courses by their failure rates without being fooled by small classes,
+# - how to test thousands of pairs of courses and keep false discoveries rare,
+# - how to measure what a prerequisite blocks and delays, and
+# - how to tell a course that has changed from one that is merely noisy.
+
+# %% tags=["parameters"]
+institution = "campus"
+out = ""
+effort = "standard"
+
+# %%
+from itertools import pairwise, product
+
+import matplotlib.pyplot as plt
+import networkx as nx
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from scipy import optimize, stats
+from scipy.linalg import orthogonal_procrustes
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+from courseatlas.chapter import open_chapter
+from courseatlas.courses.embedding import train
+from courseatlas.courses.sequences import full_terms, numbered
+from courseatlas.courses.space import unit
+from courseatlas.inputs.cleaning import renumber
+from courseatlas.inputs.grades import attempts
+from courseatlas.inputs.values import numbers_among
+from courseatlas.intervals import Estimate, bootstrap
+from courseatlas.privacy import share_text
+from courseatlas.publishing.maps import draw_map
+from courseatlas.publishing.show import GREY, PALETTE, say, table
+
+chapter = open_chapter(11, institution, out, effort)
+data, settings = chapter.data, chapter.settings
+fewest, seed = settings.privacy_threshold, chapter.seed
+
+# %%
+chapter.requires(
+    data.has_courses or data.has_catalog, "It needs enrollments, or a catalog."
+)
+
+# %%
+enrollments = chapter.load(1, "enrollments") if data.has_courses else None
+courses = chapter.load(1, "courses") if data.has_courses else None
+in_order = data.has_courses and enrollments.term.nunique() > 1
+calendar = in_order and not settings.term_is_position
+graded = data.has_courses and "grade" in data.enrollments
+
+# %% [markdown]
+# Several questions compare like with like, so each student gets a **field**: their
+# latest major or, where no majors are given, the department in which they took most
+# courses.
+
+
+# %%
+def with_field(rows: pd.DataFrame, departments: pd.Series) -> pd.DataFrame:
+    if "major" in rows:
+        field = rows.major.where(rows.major != "").groupby(rows.student).last()
+    else:
+        taken = rows.groupby(
+            ["student", rows.course.map(departments)], observed=True
+        ).size()
+        field = taken.sort_values(kind="stable").reset_index("course").course
+        field = field.groupby("student").last()
+    named = field.astype(object).replace("", None).fillna("no known field")
+    return rows.assign(field=rows.student.map(named).astype("category"))
+
+
+# %% [markdown]
+# ## Gateway courses
+
+# %%
+tried = attempts(data.enrollments, data.catalog, settings) if graded else None
+ends = tried.result.value_counts() if graded else None
+readable = graded and ends["unknown"] <= 0.2 * ends.drop("pending").sum()
+has_failures = readable and min(ends["failed"], ends["passed"]) >= fewest
+
+# %%
+chapter.needs(
+    has_failures,
+    "It needs enrollments with a grade column that holds passes and failures. Unless "
+    "the grades are letters, say under `failing:` which of them are not a pass.",
+)
+
+# %% [markdown]
+# An **attempt** is one student's try at one course in one term. A withdrawal is an
+# attempt that was not passed; a course dropped in the first weeks is no attempt at
+# all. A course's **rate** is the share of its first attempts that were not passed, and
+# a **gateway** is a course with a high rate, which many students must get through.
+#
+# Which of these three made-up courses is hardest?
+
+# %%
+classes = pd.DataFrame(
+    {"students": [10, 400, 200], "missed": [4, 120, 10]},
+    ["Seminar", "Calculus", "Drawing"],
+)
+table(classes.assign(rate=classes.missed / classes.students))
+
+# %% [markdown]
+# The seminar has the highest rate, but it rests on four people, and next year there
+# may be one. So we **shrink** each rate toward what is usual. Suppose that rates vary
+# among courses like a beta distribution with parameters $a$ and $b$. After $k$ misses
+# among $n$ students, a course's rate has the beta distribution with $a + k$ and
+# $b + n - k$, as if $a + b$ typical students had joined the class.
+
+
+# %%
+def shrink(counts: pd.DataFrame, a: float, b: float) -> pd.DataFrame:
+    """Each course's expected rate, with its 95% interval."""
+    belief = stats.beta(a + counts.missed, b + counts.students - counts.missed)
+    low, high = belief.interval(0.95)
+    return counts.assign(rate=belief.mean(), low=low, high=high)
+
+
+table(shrink(classes, a=2, b=18))
+
+# %% [markdown]
+# With 20 typical students added, two of whom miss, the seminar falls to
+# $6 / 30 = 0.20$ and gets a wide interval. Calculus hardly moves, and is now first.
+#
+# Before we count real attempts, we should see how the grades were read. If a line of
+# this table is wrong for your institution, set `failing:`.
+
+# %%
+spelled = tried.groupby("result", observed=True).grade.agg(
+    lambda grades: " ".join(
+        sorted(grades.value_counts().loc[lambda n: n >= fewest].index)
+    )
+)
+meanings = pd.DataFrame({"grades": spelled.str[:60]})
+table(meanings.drop(["withdrew", "pending"], errors="ignore"), "How grades were read.")
+
+# %% [markdown]
+# Withdrawals join the failures, and attempts that have no clear result yet are left
+# out. We also put the grades on one scale, in standard deviations, so that letters and
+# marks can be treated alike. A withdrawal or a plain "pass" has no mark of its own, and
+# gets the average of the failures or of the passes.
+
+
+# %%
+def marks_of(grades: pd.Series, missed: pd.Series) -> pd.Series:
+    """Grades as standard scores, higher for better, whichever way the scale runs."""
+    names = grades.cat.categories.to_series().str.upper()
+    letter = names.str.extract(r"^([A-F])[+-]?$")[0]
+    points = letter.map({"A": 4, "B": 3, "C": 2, "D": 1, "E": 0.5, "F": 0})
+    points += names.str[-1].map({"+": 0.3, "-": -0.3}).fillna(0)
+    scales = [
+        each.to_numpy()[grades.cat.codes] for each in (points, numbers_among(names))
+    ]
+    marks = pd.Series(max(scales, key=lambda s: np.isfinite(s).sum()), grades.index)
+    marks = marks.fillna(marks.groupby(missed).transform("mean"))
+    if marks.isna().any() or marks.nunique() < 2:  # only passed or not can be told
+        marks = 1.0 - missed
+    return (marks - marks.mean()) / marks.std() * -np.sign(marks.corr(missed))
+
+
+# %%
+every = numbered(tried).assign(result=tried.result, resat=tried.resat)
+every["missed"] = every.result.isin(["failed", "withdrew"])
+decided = every.missed | (every.result == "passed")
+first = every[decided & ~every.duplicated(["student", "course"])].copy()
+first["mark"] = marks_of(tried.grade[first.index], first.missed)
+say(
+    "Of all first attempts, {share} were not passed.",
+    share=share_text(first.missed, fewest),
+)
+
+# %% [markdown]
+# What is usual, $a$ and $b$, we learn from the courses themselves: we choose the values
+# under which their counts are likeliest. This is called *empirical Bayes*.
+
+
+# %%
+def usual(counts: pd.DataFrame) -> np.ndarray:
+    """The a and b of the beta distribution that best explains the counts."""
+
+    def surprise(logs: np.ndarray) -> float:
+        chances = stats.betabinom(counts.students, *np.exp(logs))
+        return -chances.logpmf(counts.missed).sum()
+
+    return np.exp(optimize.minimize(surprise, [0, 2], bounds=[(-3, 7)] * 2).x)
+
+
+def tally(rows: pd.DataFrame) -> pd.DataFrame:
+    by_course = rows.groupby("course", observed=True).missed
+    return by_course.agg(students="size", missed="sum").rename(index=str)
+
+
+# %%
+counts = tally(first).filter(courses.index, axis=0)
+prior = usual(counts)
+say("Each course is joined by {n:.0f} typical students.", n=prior.sum())
+
+# %% [markdown]
+# Does shrinking help? We estimate each rate from a random half of the students, and
+# score the estimates on the other half by their squared error, course by course. The
+# baselines are the plain rate, and one rate for all courses.
+
+
+# %%
+def errors(seen: pd.DataFrame, unseen: pd.DataFrame) -> pd.DataFrame:
+    """Courses by methods: the squared miss of the unseen rate, in percentage points."""
+    guesses = {
+        "shrunk rate": shrink(seen, *usual(seen)).rate,
+        "plain rate": seen.missed / seen.students,
+        "one rate for all": seen.missed.sum() / seen.students.sum(),
+    }
+    truth = unseen.missed / unseen.students
+    return (100 * pd.DataFrame(guesses).sub(truth, axis=0)).dropna() ** 2
+
+
+# %%
+lot = np.random.default_rng(seed).random(first.student.max() + 1)[first.student]
+squared = errors(tally(first[lot < 0.5]), tally(first[lot >= 0.5]))
+rival = squared.drop(columns="shrunk rate").mean().idxmin()
+gain = bootstrap(squared[rival] - squared["shrunk rate"], seed=seed)
+chapter.record("shrinkage_gain", gain)
+table(squared.apply(lambda e: f"{bootstrap(e, seed=seed):.0f}").rename("squared error"))
+say(
+    "Against the better baseline, {rival}, shrinking saves {gain:.0f}: {verdict}.",
+    rival=rival,
+    gain=gain,
+    verdict=gain.verdict("a clear gain", "a clear loss", "no clear difference"),
+)
+
+# %% [markdown]
+# A high rate may mean a hard course, or a course that weaker students take. To tell
+# them apart we predict each miss from the student's marks in all *other* courses, each
+# measured against its own class. A course's **excess** is its rate minus the rate so
+# predicted.
+
+
+# %%
+def excess(rows: pd.DataFrame) -> pd.DataFrame:
+    """By course: the share of misses beyond those predicted, and its 95% margin."""
+    above = rows.mark - rows.groupby("course", observed=True).mark.transform("mean")
+    own = above.groupby(rows.student)
+    # One made-up average mark keeps a short record from looking extreme.
+    others = ((own.transform("sum") - above) / own.transform("size")).to_frame("others")
+    predicted = (
+        LogisticRegression().fit(others, rows.missed).predict_proba(others)[:, 1]
+    )
+    beyond = (rows.missed - predicted).groupby(rows.course, observed=True)
+    found = pd.DataFrame({"excess": beyond.mean(), "margin": 1.96 * beyond.sem()})
+    return found.rename(index=str)
+
+
+# %% [markdown]
+# Next, what becomes of those who miss? They **retake** the course, or go on without
+# it, or are **gone**: never seen in a later term. Someone who failed last term has had
+# no time to come back, so we judge only attempts that two full terms have followed. A
+# small summer term does not count as one.
+
+
+# %%
+def aftermath(first: pd.DataFrame, every: pd.DataFrame) -> pd.DataFrame:
+    """The first attempts that are old enough, and whether each was retaken or the last."""
+    full = full_terms(every)
+    old = first[first.term < (full[-2] if len(full) > 1 else 0)]
+    tries = every.groupby(["student", "course"], observed=True).term.transform("size")
+    last_seen = every.groupby("student").term.transform("max")
+    retaken = (tries[old.index] > 1) | old.resat
+    return old.assign(
+        retaken=retaken, gone=(old.term == last_seen[old.index]) & ~retaken
+    )
+
+
+# %%
+settled = aftermath(first, every if calendar else every.assign(term=0))
+setbacks = settled[settled.missed]
+say(
+    "Of the first attempts that were not passed, {retaken} were retaken, and after "
+    "{gone} the student did not return. After a pass, {usual} did not return, which "
+    "includes those who graduated."
+    if len(setbacks) >= 2 * fewest
+    else "Too few failures are two full terms old to tell what follows them.",
+    retaken=share_text(setbacks.retaken, fewest),
+    gone=share_text(setbacks.gone, fewest),
+    usual=share_text(settled.gone[~settled.missed], fewest),
+)
+
+# %% [markdown]
+# Now we can publish, with care: a rate times a total is a count of people. So a rate
+# is left blank unless both those who passed and those who did not reach the privacy
+# threshold, and the same goes for the shares retaken and gone. A course's size is
+# public too. Where the attempts differ from it by only a few, the difference would
+# count withdrawals, so we state the rate as if for a class of that size.
+
+
+# %%
+def safe_rates(
+    counts: pd.DataFrame, sizes: pd.Series, prior: np.ndarray, fewest: int
+) -> pd.DataFrame:
+    sizes = sizes[counts.index]
+    students = counts.students.mask((counts.students - sizes).abs() < fewest, sizes)
+    missed = (counts.missed / counts.students * students).round()
+    groups = [counts.missed, counts.students - counts.missed, missed, students - missed]
+    stated = pd.DataFrame({"students": students, "missed": missed})
+    rates = shrink(stated[np.min(groups, axis=0) >= fewest], *prior)
+    return stated[students >= fewest][["students"]].join(rates[["rate", "low", "high"]])
+
+
+def safe_shares(setbacks: pd.DataFrame, fewest: int) -> pd.DataFrame:
+    by_course = setbacks.groupby("course", observed=True)
+    parts, total = by_course[["retaken", "gone"]].sum(), by_course.size()
+    safe = (parts >= fewest) & (parts.rsub(total, axis=0) >= fewest)
+    rest = total - parts.sum(axis=1)
+    safe["gone"] &= ~(safe.retaken & rest.between(1, fewest - 1))
+    return parts.div(total, axis=0).where(safe).round(2).rename(index=str)
+
+
+# %%
+rates = safe_rates(counts, courses.students, prior, fewest)
+more = excess(first).join(safe_shares(setbacks, fewest))
+gateways = rates.join(more.filter(rates.dropna().index, axis=0)).round(3)
+gateways = gateways.join(courses[["title", "department"]]).rename_axis("course")
+gateways = gateways.sort_values(["low", "students"], ascending=False, kind="stable")
+chapter.save("gateways", gateways)
+chapter.export("gateways", gateways.reset_index())
+say(
+    "{n} of {all} courses have a rate that can be shown, in `tables/gateways.csv`.",
+    n=gateways.rate.count(),
+    all=len(gateways),
+)
+
+# %%
+chapter.needs(
+    has_failures and gateways.rate.count(),
+    "Ranking gateways needs a course with enough students who passed, and who did not.",
+)
+
+# %% [markdown]
+# We rank by the low end of the interval, so that a course comes first only if its rate
+# is surely high.
+
+# %%
+hardest = gateways.dropna(subset="rate").head(12)
+names = (hardest.index + ": " + hardest.title).str[:48]
+plt.figure(figsize=(7.5, 1.2 + 0.27 * len(hardest)))
+plt.hlines(names, hardest.low, hardest.high, lw=1.5)
+plt.plot(hardest.rate, names, "o", label="not passed, with its 95% interval")
+predicted = counts.missed.div(counts.students)[hardest.index] - hardest.excess
+plt.plot(predicted, names, "D", color=GREY, label="predicted from other grades")
+plt.gca().set(xlim=0, ylim=(len(hardest) - 0.5, -0.5), xlabel="share of first attempts")
+plt.gca().xaxis.set_major_formatter("{x:.0%}")
+plt.gcf().legend(loc="outside upper right", ncols=2)
+chapter.figure(
+    "gateways",
+    "The courses most surely hard to pass at the first attempt.",
+    "A dot with an interval for each course, beside a diamond for the predicted rate.",
+)
+
+# %% [markdown]
+# Where the diamond is far from the dot, students do worse in this course than they do
+# elsewhere. That may be the subject, the teaching or the marking; the table cannot say.
+
+# %%
+shown = hardest[["title", "students", "rate", "excess", "retaken", "gone"]].head(6)
+table(shown.dropna(axis=1, how="all"), "The first gateways. Blanks are small groups.")
+top = hardest.iloc[0]
+chapter.finding(
+    "The steepest gateway is {title} ({course}): {rate:.0%} of first attempts are not "
+    "passed, against {overall} in all courses.",
+    figure="gateways",
+    key="gateways",
+    title=top.title,
+    course=top.name,
+    rate=Estimate(top.rate, top.low, top.high),
+    overall=share_text(first.missed, fewest),
+)
+
+# %% [markdown]
+# ## Pairs and orders
+
+# %%
+chapter.needs(has_failures and calendar, "It needs grades, over two terms or more.")
+
+# %% [markdown]
+# Advisers say "never take those two together" and "take this one first". Do the grades
+# agree? Stronger students choose differently, so raw grades would mislead. We use a
+# **residual**: the mark, less what is predicted by the class's difficulty, the
+# student's earlier marks, the number of courses behind them, and that term's load.
+#
+# A class's mean is a poor guide to its difficulty, since some classes draw strong
+# students. So we take turns: estimate each student's strength given the difficulties,
+# and each class's difficulty given the strengths. Last, a historian and a physicist
+# with equal marks will not do equally well in optics, so we compare students within a
+# field.
+
+
+# %%
+def net_marks(rows: pd.DataFrame) -> pd.Series:
+    """Each mark, less what an average student would get in its class."""
+    group, strength = rows.groupby(["course", "term"], observed=True).ngroup(), 0
+    for _ in range(8):
+        net = rows.mark - (rows.mark - strength).groupby(group).transform("mean")
+        own = net.groupby(rows.student)
+        strength = own.transform("sum") / (own.transform("size") + 1)
+    return net
+
+
+def residuals(rows: pd.DataFrame) -> pd.Series:
+    net = net_marks(rows)
+    terms = net.groupby([rows.student, rows.term]).agg(total="sum", load="size")
+    before = terms.groupby("student").cumsum() - terms
+    terms["earlier"] = before.total / (before.load + 1)
+    terms["stage"] = np.log1p(before.load)
+    known = rows.join(terms, on=["student", "term"])[["earlier", "stage", "load"]]
+    left = net - LinearRegression().fit(known, net).predict(known)
+    peers = left.groupby([rows.course, rows.field], observed=True)
+    return left - peers.transform("sum") / (peers.transform("size") + 1)
+
+
+# %% [markdown]
+# For each ordered pair among the largest courses we take the students who tried both.
+# `gap` is 0 if the courses were taken together, positive if `a` came first, and
+# negative if `b` did.
+
+
+# %%
+def pair_up(rows: pd.DataFrame, most: int) -> pd.DataFrame:
+    """A row for each student and each two of their courses, among the `most` largest."""
+    rows = rows[rows.course.isin(rows.course.value_counts().index[:most])]
+    rows = rows.filter(["student", "course", "term", "residual"])
+    both = rows.merge(rows, on="student", suffixes=("_a", "_b"))
+    both = both.rename(columns={"course_a": "a", "course_b": "b"})
+    return both.assign(gap=both.term_b - both.term_a)[both.a != both.b]
+
+
+# %% [markdown]
+# We make two kinds of comparison. Is the mean of the two residuals different when the
+# courses are taken **together** than apart? And where both orders are common, is the
+# residual in `b` different **after** `a` than without it? "Without" includes those who
+# never take `a`. Asking that they take it later would select them by their future,
+# which their mark in `b` helps to decide.
+
+
+# %%
+def sums(scores: pd.Series, *by: pd.Series) -> pd.DataFrame:
+    """Enough to give each group's mean and spread, and groups can be subtracted."""
+    powers = pd.DataFrame({"n": 1, "total": scores, "squares": scores**2})
+    return powers.groupby(list(by), observed=True).sum()
+
+
+def contrasts(rows: pd.DataFrame, most: int, least: int) -> dict[str, tuple]:
+    """For each kind of comparison, the sums of its two groups, by pair."""
+    pairs = pair_up(rows, most)
+
+    def among(chosen: pd.Series, scores: pd.Series) -> pd.DataFrame:
+        return sums(scores[chosen], pairs.a[chosen], pairs.b[chosen])
+
+    once, mean = (
+        pairs.a.cat.codes < pairs.b.cat.codes,
+        pairs.eval("(residual_a + residual_b) / 2"),
+    )
+    after, by_then = (
+        among(side, pairs.residual_b) for side in (pairs.gap > 0, pairs.gap >= 0)
+    )
+    either_way = after.n.swaplevel().reindex(after.index) >= least
+    without = sums(rows.residual, rows.course.rename("b")).sub(by_then, level="b")
+    return {
+        "together": (
+            among(once & (pairs.gap == 0), mean),
+            among(once & (pairs.gap != 0), mean),
+        ),
+        "b after a": (after[either_way], without),
+    }
+
+
+# %% [markdown]
+# Welch's $t$ test gives each comparison a $p$ value. But among a thousand tests of
+# nothing, fifty come out below 0.05. The Benjamini-Hochberg rule turns $p$ values into
+# $q$ values: of all that we report with $q < 0.05$, we expect at most 5% to be false.
+
+
+# %%
+def welch(x: pd.DataFrame, y: pd.DataFrame, least: int) -> pd.DataFrame:
+    """One group's mean less the other's, for the pairs with `least` people in each."""
+    x, y = x[x.n >= least].align(y[y.n >= least], join="inner")
+    difference = x.total / x.n - y.total / y.n
+    vx, vy = ((g.squares - g.total**2 / g.n) / (g.n - 1) / g.n for g in (x, y))
+    freedom = (vx + vy) ** 2 / (vx**2 / (x.n - 1) + vy**2 / (y.n - 1))
+    error = np.sqrt(vx + vy)
+    p = 2 * stats.t.sf(difference.abs() / error, freedom)
+    found = {"difference": difference, "margin": 1.96 * error, "p": p}
+    return pd.DataFrame(found).dropna().reset_index()
+
+
+def associations(rows: pd.DataFrame, most: int = 150, least: int = 30) -> pd.DataFrame:
+    groups = contrasts(rows.assign(residual=residuals(rows)), most, least)
+    tests = pd.concat(
+        [welch(*groups[kind], least).assign(kind=kind) for kind in groups]
+    )
+    q = stats.false_discovery_control(tests.p) if len(tests) else []
+    return tests.assign(q=q).sort_values("p", ignore_index=True)
+
+
+# %% [markdown]
+# As a check, we also shuffle the marks within each class. Every link between a student
+# and a mark is then broken, so anything that we find there is false.
+
+
+# %%
+def shuffle_marks(rows: pd.DataFrame, seed: int) -> pd.DataFrame:
+    dealt = rows.sample(frac=1, random_state=seed)
+    to, source = (
+        each.sort_values(["course", "term"], kind="stable") for each in (rows, dealt)
+    )
+    return rows.assign(mark=source.mark.set_axis(to.index))
+
+
+# %%
+most, least = chapter.by_effort(quick=60, standard=150, thorough=400), max(30, fewest)
+mapped = with_field(first[first.course.isin(courses.index)], courses.department)
+tests = {
+    "real marks": associations(mapped, most, least),
+    "shuffled marks": associations(shuffle_marks(mapped, seed), most, least),
+}
+found = {
+    name: {
+        "tests": len(t),
+        "p < 0.05": (t.p < 0.05).sum(),
+        "q < 0.05": (t.q < 0.05).sum(),
+    }
+    for name, t in tests.items()
+}
+table(pd.DataFrame(found).T, f"Comparisons with {least} students or more on each side.")
+
+# %% [markdown]
+# The middle column is what we would have reported without the correction. Here is what
+# remains with it. A negative difference for "together" is a pair that goes badly in one
+# term, and a positive one for "b after a" is an order that goes well.
+
+# %%
+linked = tests["real marks"].query("q < 0.05").astype({"a": str, "b": str})
+linked = linked.assign(
+    title_a=linked.a.map(courses.title), title_b=linked.b.map(courses.title)
+)
+listed = linked[["kind", "a", "title_a", "b", "title_b", "difference", "margin"]]
+chapter.export("associations", listed.round(2))
+chapter.record("associations", len(linked))
+chapter.record("associations_shuffled", found["shuffled marks"]["q < 0.05"])
+if len(linked):
+    table(listed.head(8), "Differences in standard deviations, with 95% margins.")
+else:
+    say("No pair and no order stands out from chance.")
+
+# %% [markdown]
+# These are **associations**, not effects. Students who take two courses at once may be
+# catching up, or working less, in ways that their earlier marks do not show. And those
+# who fail a first course often never reach the second. A line here is a reason to ask
+# the two teachers, and no reason to forbid a timetable.
+
+# %% [markdown]
+# ## What a major really takes
+
+# %%
+chapter.needs(calendar, "It needs enrollments over two calendar terms or more.")
+
+# %% [markdown]
+# A handbook prints the plan for a degree. To see the plan that students follow, we
+# number each student's own terms from 1. Those who were already there in the first term
+# on record may have started earlier, so we leave them out.
+
+
+# %%
+def own_terms(rows: pd.DataFrame) -> pd.DataFrame:
+    """The first attempts of students whose start is on record, with their term's number."""
+    rows = rows[rows.groupby("student").term.transform("min") > rows.term.min()]
+    number = rows.groupby("student").term.rank(method="dense").astype(int)
+    return rows.assign(number=number).drop_duplicates(["student", "course"])
+
+
+# %% [markdown]
+# The usual term of every field's courses goes to `tables/paths.csv`. We draw the
+# largest field, or the first of the settings' example subjects that is one.
+
+# %%
+steps = own_terms(with_field(enrollments, courses.department))
+paths = steps.groupby(["field", "course"], observed=True).number.agg(["size", "median"])
+paths = paths[paths["size"] >= fewest].reset_index().astype({"course": str})
+paths = paths.assign(
+    term=paths["median"].round().astype(int), title=paths.course.map(courses.title)
+)
+chapter.export(
+    "paths", paths.sort_values(["field", "term"])[["field", "term", "course", "title"]]
+)
+
+# %% [markdown]
+# Each cell of the picture is the share who took the course, among the field's students
+# who have reached that term. A cell is blank if it, or the rest of its column, is a
+# small group.
+
+
+# %%
+def plan(steps: pd.DataFrame, fewest: int, most: int = 18) -> pd.DataFrame:
+    """The most-taken courses by own term, in the order in which they are taken."""
+    taking = pd.crosstab(steps.course.astype(str), steps.number).iloc[:, :10]
+    present = steps.groupby("number").student.nunique()[taking.columns]
+    safe = taking.where((taking >= fewest) & (present - taking >= fewest))
+    safe = safe.loc[safe.sum(axis=1).nlargest(most).index].dropna(how="all")
+    when = (safe * safe.columns).sum(axis=1) / safe.sum(axis=1)
+    return (safe / present).loc[when.sort_values().index].dropna(axis=1, how="all")
+
+
+# %%
+fields = (
+    steps.groupby("field").student.nunique().sort_values(ascending=False, kind="stable")
+)
+field = next(
+    iter([*fields.filter(settings.examples.subjects).index, *fields.index]), ""
+)
+shares = plan(steps[steps.field == field], fewest)
+
+# %%
+chapter.needs(
+    calendar and shares.shape[1] > 1,
+    "Drawing a path needs a field with enough students who began after the first term.",
+)
+
+# %%
+plt.figure(figsize=(8, 1 + 0.28 * len(shares)))
+labelled = shares.set_axis((shares.index + ": " + courses.title[shares.index]).str[:48])
+sns.heatmap(labelled, annot=True, fmt=".0%", cmap="Blues", vmin=0, cbar=False, lw=1)
+plt.gca().set(xlabel="the student's own term", ylabel="")
+chapter.figure(
+    "plan",
+    f"What the students of {field} take, term by term. Blank cells are small groups.",
+    "A heat map with a row per course and a column per term, darkest near its diagonal.",
+)
+
+# %% [markdown]
+# One dark cell in a row is a course that everyone takes at the same point. A pale smear
+# is a course that students fit in when they can. On the [map](05_visual_mapping.ipynb),
+# the same plan is a journey: we join each term's commonest course that is not yet on
+# the way.
+
+# %%
+stops = {}
+for number, column in shares.items():
+    if len(left := column.drop(stops).dropna()):
+        stops[left.idxmax()] = f"{number}. {courses.title[left.idxmax()]}"
+points = chapter.load(5, "map")
+low, high = points.loc[shares.index].min(), points.loc[shares.index].max()
+margin = 0.1 * (high - low).max()
+view = points[((points >= low - margin) & (points <= high + margin)).all(axis=1)]
+ax = draw_map(
+    view, None, pd.Series(stops), shares.index, plt.subplots(figsize=(8, 5.5))[1]
+)
+for start, end in pairwise(points.loc[list(stops)].to_numpy()):
+    ax.annotate("", end, start, arrowprops={"arrowstyle": "->", "color": PALETTE[5]})
+chapter.figure(
+    "path",
+    f"The path of {field} across its part of the map. Its most-taken courses are blue.",
+    "The map in grey, with arrows from each term's commonest course to the next.",
+)
+
+# %% [markdown]
+# ## The prerequisite graph
+
+# %%
+chapter.resume()
+stated = pd.DataFrame(data.relations).reindex(
+    columns=["kind", "course_a", "course_b", "group"]
+)
+stated = stated[stated.kind == "prerequisite"].astype(str)
+for end in ("course_a", "course_b"):
+    stated[end] = renumber(stated[end], settings.rules.aliases).astype(str)
+
+# %%
+chapter.needs(
+    len(stated), "It needs prerequisites, in the catalog or in a relations table."
+)
+
+# %% [markdown]
+# Draw an arrow from each prerequisite to the course that needs it. Curricular Analytics
+# (Heileman and others, 2018) gives each course two numbers. Its **blocking factor** is
+# the number of courses that lie beyond it, all of which wait if it is failed. Its
+# **delay factor** is the number of courses on the longest chain through it, which is
+# the fewest terms in which that chain can be finished.
+#
+# A catalog may hold a **cycle**, in which courses require one another. Chains have no
+# length there, so we first merge each cycle into one node that counts for all its
+# courses.
+
+
+# %%
+def factors(graph: nx.DiGraph) -> pd.DataFrame:
+    merged = nx.condensation(graph)
+    size = {node: len(members) for node, members in merged.nodes(data="members")}
+    order, up_to, onward = list(nx.topological_sort(merged)), {}, {}
+    for node in order:
+        up_to[node] = size[node] + max(map(up_to.get, merged.pred[node]), default=0)
+    for node in reversed(order):
+        onward[node] = max((size[n] + onward[n] for n in merged.succ[node]), default=0)
+    found = {
+        course: (
+            len(nx.descendants(graph, course)),
+            up_to[node] + onward[node],
+            size[node] > 1,
+        )
+        for course, node in merged.graph["mapping"].items()
+    }
+    return pd.DataFrame.from_dict(
+        found, "index", columns=["blocking", "delay", "in_cycle"]
+    )
+
+
+# %% [markdown]
+# In this small curriculum, C needs A, B and D; E needs C; and F needs D. Work out the
+# two factors of D before you look.
+
+# %%
+small = nx.DiGraph(["AC", "BC", "DC", "CE", "DF"])
+table(factors(small).sort_index()[["blocking", "delay"]].T)
+
+# %% [markdown]
+# D blocks C, E and F, and its longest chain is D, C, E. A real catalog also offers
+# choices, "A or B", and exemptions. The two factors count every stated arrow, so we add
+# `blocking_strict`, which counts only arrows that leave no way round.
+
+# %%
+graph = nx.DiGraph(zip(stated.course_a, stated.course_b, strict=True))
+graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+titles = data.catalog.title if data.has_catalog else pd.Series(dtype=str)
+graph.add_nodes_from(titles.index.difference(list(settings.rules.aliases)))
+strict = nx.from_pandas_edgelist(
+    stated[stated.group == ""], "course_a", "course_b", create_using=nx.DiGraph
+)
+blocks = factors(graph).sort_index().rename_axis("course")
+blocks["blocking_strict"] = factors(strict).blocking.reindex(blocks.index, fill_value=0)
+source = "the catalog's text" if data.relations_derived else "the relations table"
+blocks = blocks.assign(title=titles, source=source)
+blocks = blocks.sort_values(["blocking", "delay"], ascending=False, kind="stable")
+chapter.export("prerequisites", blocks.reset_index())
+table(
+    blocks[["title", "blocking", "blocking_strict", "delay"]].head(8).fillna(""),
+    f"The courses that block most, by the prerequisites in {source}.",
+)
+
+# %% [markdown]
+# A course that is high on this list and is also a gateway deserves the committee's
+# first hour. A cycle deserves a look too: it is an error in the catalog, or a set of
+# courses meant to be taken together, or a choice that leads back on itself.
+
+# %%
+cycles = sorted(
+    sorted(c) for c in nx.strongly_connected_components(graph) if len(c) > 1
+)
+chapter.finding(
+    "By the prerequisites in {source}, {course} stands before {n} other courses, more "
+    "than any other. The longest chain has {delay} courses.",
+    key="prerequisites",
+    source=source,
+    course=" ".join([blocks.index[0], *blocks.title.head(1).dropna()]).strip(),
+    n=blocks.blocking.iloc[0],
+    delay=blocks.delay.max(),
+)
+say(
+    "Cycles: {n}. The first are {some}." if cycles else "There is no cycle.",
+    n=len(cycles),
+    some="; ".join(", ".join(cycle[:6]) for cycle in cycles[:5]),
+)
+
+# %% [markdown]
+# ## The order that students keep
+
+# %%
+chapter.needs(calendar, "It needs enrollments over two calendar terms or more.")
+
+# %% [markdown]
+# A rule on paper may be waived every day, and an order that nobody wrote down may be
+# kept by everyone. For two courses, we take the students who had both, and ask what
+# share had the first one in an earlier term. We do that for each stated prerequisite,
+# and for all pairs among the largest courses.
+
+
+# %%
+def kept_order(rows: pd.DataFrame, pairs: pd.DataFrame, least: int) -> pd.DataFrame:
+    """For pairs that `least` students took, how many took both, and how many a first."""
+    when = rows.drop_duplicates(["student", "course"]).set_index("student")
+    when = dict(iter(when.groupby("course", observed=True).term))
+    found = []
+    for a, b in pairs[["course_a", "course_b"]].itertuples(index=False):
+        if a in when and b in when:
+            gaps = (when[b] - when[a]).dropna()
+            found.append((a, b, len(gaps), (gaps > 0).sum()))
+    found = pd.DataFrame(found, columns=["course_a", "course_b", "both", "a_first"])
+    return found[found.both >= least]
+
+
+def habits(rows: pd.DataFrame, most: int, least: int) -> pd.DataFrame:
+    """The ordered pairs of large courses whose order nine students in ten keep."""
+    pairs = pair_up(rows.drop_duplicates(["student", "course"]), most)
+    kept = (
+        (pairs.gap > 0).groupby([pairs.a, pairs.b], observed=True).agg(["size", "mean"])
+    )
+    kept = kept[(kept["size"] >= least) & (kept["mean"] >= 0.9)].reset_index()
+    return kept[["a", "b"]].astype(str).set_axis(["course_a", "course_b"], axis=1)
+
+
+# %% [markdown]
+# A habit counts as unwritten only if no chain of stated prerequisites explains it. We
+# show shares in steps of five points, without totals, so that the few students who
+# went the other way cannot be counted.
+
+# %%
+enough = max(50, 5 * fewest)
+written = stated[["course_a", "course_b"]].drop_duplicates()
+chains = nx.DiGraph(written.itertuples(index=False))
+common = habits(enrollments, chapter.by_effort(quick=40, standard=80), enough)
+explained = [
+    a in chains and b in nx.descendants(chains, a) for a, b in common.to_numpy()
+]
+orders = pd.concat(
+    [
+        kept_order(enrollments, written, enough).assign(stated=True),
+        kept_order(enrollments, common[~np.array(explained, bool)], enough).assign(
+            stated=False
+        ),
+    ],
+    ignore_index=True,
+)
+
+
+# %%
+def rough_share(hits: int, total: int, fewest: int) -> str:
+    """In steps of five points, and only a bound where either side is a small group."""
+    bound = 5 * np.ceil(20 * fewest / total)
+    if min(hits, total - hits) >= fewest:
+        return f"{5 * round(20 * hits / total)}%"
+    return f"under {bound:.0f}%" if hits < fewest else f"over {100 - bound:.0f}%"
+
+
+# %%
+kept = orders.sort_values("both", ascending=False, kind="stable")
+kept = kept.assign(
+    title_a=kept.course_a.map(courses.title),
+    title_b=kept.course_b.map(courses.title),
+    kept=[
+        rough_share(*pair, fewest) for pair in zip(kept.a_first, kept.both, strict=True)
+    ],
+)
+public = ["course_a", "title_a", "course_b", "title_b", "kept"]
+chapter.export("orders", kept[[*public, "stated"]])
+broken = kept[
+    kept.stated & (kept.both - kept.a_first >= np.maximum(0.2 * kept.both, fewest))
+]
+say(
+    "Of {n} stated prerequisites with enough students, {broken} are not taken first by a "
+    "fifth or more of those who take both. There are {habits} unwritten orders.",
+    n=kept.stated.sum(),
+    broken=len(broken),
+    habits=(~kept.stated).sum(),
+)
+for rows, caption in [
+    (broken, "Stated, but often not kept."),
+    (kept[~kept.stated], "Kept, but not stated."),
+]:
+    if len(rows):
+        table(rows[public].head(5).reset_index(drop=True), caption)
+
+# %% [markdown]
+# A rule that is not kept may be met by an equivalent course, or allow the two at once.
+# An unwritten order may only say that one course is for beginners. `tables/orders.csv`
+# has both lists, for someone who knows the courses to read.
+
+# %% [markdown]
+# ## What changed
+
+# %%
+chapter.needs(
+    calendar and len(full_terms(enrollments)) >= 4, "It needs four full calendar terms."
+)
+
+# %% [markdown]
+# A course changes its place when different students come to take it, or take it at
+# another stage. To see that, we cut the record into an earlier and a later **period**,
+# learn [vectors](02_model_search.ipynb) for each, and rotate one space onto the other,
+# as [chapter 09](09_using_the_map.ipynb) does for transfer credit. A course's **move**
+# is one minus the cosine between its two vectors.
+#
+# Every course will move a little, since the students differ. To learn how much, we also
+# split the students at random. That makes four spaces. Two halves of one period differ
+# by noise alone; two halves of different periods differ by noise and change.
+
+
+# %%
+def moves(rows: pd.DataFrame, later: pd.Series, seed: int, least: int) -> pd.DataFrame:
+    """By course, two moves within a period, two across periods, and the sizes behind them."""
+    half = np.random.default_rng(seed).integers(2, size=rows.student.max() + 1)[
+        rows.student
+    ]
+    parts = [
+        rows[(later == p) & (half == h)] for p, h in product([False, True], [0, 1])
+    ]
+    sizes = pd.concat([part.course.value_counts(sort=False) for part in parts], axis=1)
+    common = (sizes >= least).all(axis=1).to_numpy()
+    if common.sum() < 30:
+        return pd.DataFrame()
+    spaces = [train(part).unit[common] for part in parts]
+    spaces = [
+        unit(each - each.mean(axis=0))[:, : min(32, common.sum() // 4)]
+        for each in spaces
+    ]
+    found = []
+    for kind, i, j in [
+        ("within", 0, 1),
+        ("within", 2, 3),
+        ("across", 0, 3),
+        ("across", 1, 2),
+    ]:
+        turned = spaces[i] @ orthogonal_procrustes(spaces[i], spaces[j])[0]
+        move = 1 - (unit(turned) * unit(spaces[j])).sum(axis=1)
+        size = stats.hmean(sizes[common].iloc[:, [i, j]], axis=1)
+        course = sizes.index[common].astype(str)
+        found.append(
+            pd.DataFrame({"course": course, "kind": kind, "move": move, "size": size})
+        )
+    return pd.concat(found, ignore_index=True)
+
+
+# %% [markdown]
+# Small courses are noisier, so we fit a line to the moves within a period, against the
+# course's size, both on logarithmic scales. The **bar** is that line, raised until only
+# one such move in a hundred is above it. A course has changed if both of its moves
+# across periods clear the bar, and exceed both of its own moves within a period.
+
+
+# %%
+def changed(found: pd.DataFrame) -> pd.DataFrame:
+    """By course, its smaller move across periods as a multiple of the bar, and a verdict."""
+    within, logs = (
+        found.kind == "within",
+        np.log(found[["size", "move"]].clip(lower=1e-6)),
+    )
+    line = np.polyfit(logs["size"][within], logs.move[within], 1)
+    beyond = logs.move - np.polyval(line, logs["size"])
+    ratio = np.exp(beyond - beyond[within].quantile(0.99))
+    across = ratio[~within].groupby(found.course).min()
+    noise = ratio[within].groupby(found.course).max()
+    return pd.DataFrame(
+        {"across": across, "within": noise, "changed": across > noise.clip(lower=1)}
+    )
+
+
+# %%
+middle = full_terms(enrollments)[1:]
+cut = middle[np.abs(middle - enrollments.term.median()).argmin()]
+measured = moves(enrollments, enrollments.term >= cut, seed, fewest)
+
+# %%
+chapter.needs(
+    calendar and len(full_terms(enrollments)) >= 4 and len(measured),
+    "Comparing periods needs thirty courses that are well attended in both.",
+)
+
+# %% tags=["approximate"]
+verdicts = changed(measured).join(courses.title).sort_values("across", ascending=False)
+movers = verdicts[verdicts.changed].drop(columns="changed")
+chapter.export("changes", verdicts.round(2).reset_index())
+chapter.record("changed_courses", len(movers))
+say(
+    "The later period starts with {term}. Of {n} courses that are well attended in both, "
+    "{moved} moved more than noise would move them.",
+    term=data.enrollments.term.cat.categories[cut],
+    n=len(verdicts),
+    moved=len(movers),
+)
+if len(movers):
+    table(
+        movers.head(8), "Moves across and within periods, as multiples of the bar.", 1
+    )
+
+# %% [markdown]
+# A move says that a course keeps other company than it did, and not why: look for a new
+# requirement, a new timetable, or a neighbor that was closed or renumbered. Courses
+# that exist in only one period cannot move, and are not compared.
+
+# %%
+chapter.resume()
+
+# %% [markdown]
+# ## Summary
+#
+# - A rate from a small class is mostly luck. Shrink it, and rank by what is sure.
+# - Among thousands of comparisons some will look striking. Control false discoveries,
+#   check on shuffled data, and call what is left an association.
+# - Blocking and delay come from the catalog alone. Enrollments show whether its rules
+#   are kept.
+# - To call something a change, first measure how much it varies when nothing changes.
+#
+# ## Exercises
+#
+# **Exercise 1.** A course has 3 misses among 5 students. With the prior $a = 2$,
+# $b = 18$, what is its shrunk rate? How many students would it need, at the same plain
+# rate, for the shrunk rate to reach 0.5?
+
+# %% tags=["solution"]
+sizes = np.array([5, 20, 80, 320])
+table(pd.Series((2 + 0.6 * sizes) / (20 + sizes), sizes, name="shrunk rate"))
+
+# %% [markdown] tags=["solution"]
+# It is $5 / 25 = 0.2$, and it takes 80 students to reach 0.5.
+
+# %% [markdown]
+# **Exercise 2.** Draw 2,000 $p$ values uniformly at random, as tests of nothing would
+# give. How many are below 0.05, and how many $q$ values are?
+
+# %% tags=["solution"]
+chance = np.random.default_rng(0).random(2000)
+print((chance < 0.05).sum(), (stats.false_discovery_control(chance) < 0.05).sum())
+
+# %% [markdown]
+# **Exercise 3.** In a curriculum where B and C need A, and D needs both B and C, the
+# committee drops the rule that C needs A. What happens to the blocking factor of A, and
+# to the longest chain?
+
+# %% tags=["solution"]
+for arrows in (["AB", "AC", "BD", "CD"], ["AB", "BD", "CD"]):
+    diamond = nx.DiGraph(arrows)
+    print(len(nx.descendants(diamond, "A")), len(nx.dag_longest_path(diamond)))
+
+# %% [markdown] tags=["solution"]
+# A blocks two courses and not three, but the degree is no shorter: the chain through B
+# remains. Only an arrow that lies on every longest chain can shorten it.
+
+# %%
+chapter.finish()

@@ -1,0 +1,554 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # What the catalog says
+#
+# Enrollments take months to get from a registrar, and say nothing of a course that is
+# tiny or only proposed. A catalog is public today. **How far can we get with its words
+# alone?**
+#
+# Everything in this chapter comes from text: it shows what departments *say* they
+# teach, where the earlier chapters show what students *do*. You will learn
+#
+# - how TF-IDF turns a description into a vector,
+# - how to test a likeness in text against the catalog's own credit restrictions, and
+# - how to put a course that has no students on a map.
+
+# %% tags=["parameters"]
+institution = "campus"
+out = ""
+effort = "standard"
+
+# %%
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.utils.extmath import randomized_svd
+
+from courseatlas.chapter import open_chapter
+from courseatlas.courses.layout import among_neighbors, lay_out, lots
+from courseatlas.courses.sequences import describe_listings
+from courseatlas.courses.space import Space, best, places
+from courseatlas.courses.text import CONTEXT, TextIndex, own_descriptions
+from courseatlas.courses.validation import components
+from courseatlas.inputs.cleaning import FEWEST_COURSES, MOST_COURSES, renumber
+from courseatlas.intervals import over_groups
+from courseatlas.publishing.maps import coloring, draw_map
+from courseatlas.publishing.show import say, table
+from courseatlas.thresholds import WITNESSES
+
+chapter = open_chapter(13, institution, out, effort)
+data, settings, seed = chapter.data, chapter.settings, chapter.seed
+
+# %%
+chapter.requires(
+    data.has_catalog
+    and (data.has_courses or FEWEST_COURSES <= len(data.catalog) <= MOST_COURSES),
+    f"It needs a catalog, of {FEWEST_COURSES} to {MOST_COURSES:,} courses.",
+)
+
+# %% [markdown]
+# ## Three descriptions by hand
+#
+# Give each word a dimension, and count it in each description. A word that every course
+# uses tells none apart, so **TF-IDF** multiplies a word's count (term frequency) by a
+# weight that falls with the number of courses that use it (inverse document frequency).
+# Then each row is scaled to length 1.
+
+# %%
+texts = {
+    "Statistics": "introduction probability inference",
+    "Biostatistics": "introduction inference medicine",
+    "Poetry": "introduction verse",
+}
+counter = TfidfVectorizer()
+weights = counter.fit_transform(texts.values()).toarray()
+table(pd.DataFrame(weights, list(texts), counter.get_feature_names_out()))
+
+# %% [markdown]
+# "Introduction" is in all three, and weighs least in each. The product of two rows is
+# their [cosine](glossary.html).
+
+# %%
+table(pd.DataFrame(weights @ weights.T, list(texts), list(texts)))
+
+# %% [markdown]
+# ## The whole catalog
+#
+# `TextIndex` does the same for every course, with three refinements. Words are cut to
+# their stems, so that "statistical" meets "statistics". The title counts twice. And it
+# leaves out boilerplate, and any sentence that names another course: "credit is not
+# given for both" would hand us the answer that we are about to test.
+
+# %%
+mapped = (
+    chapter.load(1, "courses")
+    if data.has_courses
+    else describe_listings(data.catalog)[:0]
+)
+current = data.catalog.drop(list(settings.rules.aliases), errors="ignore")
+others = describe_listings(current.drop(mapped.listing, errors="ignore"))
+courses = pd.concat([mapped, others]) if len(mapped) else others
+index = TextIndex(courses, language=settings.language)
+say(
+    "Of {n:,} courses, {worded:,} have words of their own, {stems:,} different stems in all.",
+    n=len(courses),
+    worded=index.has_words.sum(),
+    stems=index.vectors.shape[1] - 1,
+)
+
+# %% [markdown]
+# Words are not all that a catalog says. An introduction and a graduate seminar may
+# share every word, and so may "Methods" in two unrelated fields. So our **likeness**
+# lowers the cosine $c$ by two kinds of context:
+#
+# $$\text{likeness} = c \times e^{-2 \times \text{gap}} \times e^{-0.5 \times \text{unlike}}$$
+#
+# The **gap** is the share of the catalog whose course numbers lie between the two
+# courses' numbers. **Unlike** is one minus the cosine between the average texts of
+# their departments. The two weights were chosen once, on a real catalog, and are the
+# same for every institution. Here are the courses most like the first one that has a
+# description of middling length.
+
+# %%
+everything = np.arange(len(courses))
+lengths = own_descriptions(courses).str.len().to_numpy() + index.has_words
+example = np.argsort(lengths, kind="stable")[[-1 - (lengths > 1).sum() // 2]]
+likeness = pd.Series(index.scorer(example, everything)(slice(None))[0], courses.index)
+alike = likeness.drop(courses.index[example]).nlargest(5).rename("likeness")
+table(
+    courses[["title"]].join(alike, how="right"),
+    f"By text, the nearest to {courses.index[example[0]]}, {courses.title.iloc[example[0]]}.",
+)
+
+# %% [markdown]
+# ## Does text find equivalent courses?
+
+# %%
+relations = (
+    pd.DataFrame(data.relations)
+    .reindex(columns=["kind", "course_a", "course_b"])
+    .astype(str)
+)
+for end in ("course_a", "course_b"):
+    relations[end] = renumber(relations[end], settings.rules.aliases).astype(str)
+worded = courses.index[index.has_words]
+key = relations.query("kind == 'equivalent' and course_a != course_b")
+key = key[key.course_a.isin(worded) & key.course_b.isin(worded)]
+
+# %%
+chapter.needs(
+    components(key).nunique() >= WITNESSES and not settings.equivalence_from_text,
+    f"It needs {WITNESSES} sets of equivalent courses that were not defined by their text.",
+)
+
+# %% [markdown]
+# Where a catalog gives credit for only one of two courses, someone has judged them to
+# be much the same. That is an answer key. From each course of such a pair we rank all
+# the others, and see whether its partner is among the first ten. The baselines are the
+# cosine of the words alone, and of the titles alone.
+
+
+# %%
+def found_in_ten(
+    index: TextIndex, a: np.ndarray, b: np.ndarray, context: tuple
+) -> np.ndarray:
+    """For each row of `a`, whether its row of `b` is among the ten most like it."""
+    scorer = index.scorer(a, np.arange(index.vectors.shape[0]), context)
+    return places(scorer, b, exclude=a[:, None]) <= 10
+
+
+# %%
+asked = pd.concat([key.course_a, key.course_b], ignore_index=True)
+rows = (
+    courses.index.get_indexer(asked),
+    courses.index.get_indexer([*key.course_b, *key.course_a]),
+)
+titles = TextIndex(courses.assign(description=""), language=settings.language)
+hits = pd.DataFrame(
+    {
+        "titles alone": found_in_ten(titles, *rows, (0, 0)),
+        "words alone": found_in_ten(index, *rows, (0, 0)),
+        "likeness": found_in_ten(index, *rows, CONTEXT),
+    },
+    dtype=float,
+)
+sets = asked.map(components(key))
+recalls = hits.apply(lambda column: f"{over_groups(column, sets, seed):.2f}")
+table(
+    recalls.rename("recall at 10"), f"{len(hits):,} searches, with intervals over sets."
+)
+
+# %%
+rival = hits.drop(columns="likeness").mean().idxmax()
+gain = over_groups(hits.likeness - hits[rival], sets, seed)
+chapter.record("text_recall", over_groups(hits.likeness, sets, seed))
+chapter.record("text_gain", gain)
+say(
+    "Likeness minus {rival}, the better baseline, is {gain:+.2f}: {verdict}.",
+    rival=rival,
+    gain=gain,
+    verdict=gain.verdict("a clear gain", "a clear loss", "no clear difference"),
+)
+
+# %% [markdown]
+# Stated equivalents are often written by one hand, so this is the easy case. An overlap
+# that nobody has noticed will share fewer words.
+
+# %% [markdown]
+# ## A map from text
+
+# %%
+chapter.resume()
+
+# %% [markdown]
+# A course with no place yet goes where the courses most like it are. We look up each
+# one's ten nearest by text, among those that can be mapped in their own right.
+
+# %%
+anchors = np.arange(len(mapped)) if len(mapped) else np.flatnonzero(index.has_words)
+newcomers = np.arange(len(mapped), len(courses))
+can_map = len(anchors) >= FEWEST_COURSES
+
+# %%
+chapter.needs(can_map, f"It needs titles or descriptions for {FEWEST_COURSES} courses.")
+
+
+# %%
+def text_neighbors(
+    index: TextIndex, rows: np.ndarray, among: np.ndarray, k: int = 10
+) -> pd.DataFrame:
+    """Row numbers of each course and of its k nearest others that share a word with it."""
+    if not len(rows):
+        return pd.DataFrame({"row": rows, "other": rows, "score": 0.0})
+    chosen, scores = best(index.scorer(rows, among), len(rows), k + 1)
+    found = pd.DataFrame(
+        {
+            "row": rows.repeat(chosen.shape[1]),
+            "other": among[chosen.ravel()],
+            "score": scores.ravel(),
+        }
+    )
+    return found.query("row != other and score > 0").groupby("row").head(k)
+
+
+near = text_neighbors(index, newcomers, anchors)
+
+# %% [markdown]
+# With enrollments, the map of [chapter 05](05_visual_mapping.ipynb) stands, and we add
+# only the courses that it lacks. Without them we draw the whole map from text. An SVD
+# cuts the thousands of word dimensions down to a hundred, in which words that occur
+# together count as one. Each course is then moved halfway toward its ten nearest, so
+# that level and department have their say, and t-SNE lays out the result.
+
+
+# %%
+def text_space(
+    index: TextIndex, near: pd.DataFrame, names: pd.Index, seed: int
+) -> Space:
+    left, lengths, _ = randomized_svd(
+        index.vectors, min(100, len(names) - 1), random_state=seed
+    )
+    own = Space(names, left * lengths).unit
+    around = pd.DataFrame(own[near.other]).groupby(near.row.to_numpy()).mean()
+    return Space(
+        names, own + around.reindex(range(len(names)), fill_value=0).to_numpy()
+    )
+
+
+# %% [markdown]
+# A newcomer's neighbors may lie on several islands, and their average in the sea
+# between. `among_neighbors` keeps to the island with most of the likeness. A course
+# that shares no word with any other cannot be placed, and goes on a shelf under the
+# map.
+
+
+# %%
+def settle(points: pd.DataFrame, near: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
+    """A point for every name. `near` refers to `names` by row."""
+    spots, span = points.reindex(names), np.ptp(points.to_numpy(), axis=0).max()
+    lost = near[spots.x.isna().to_numpy()[near.row]]
+    wide = lost.assign(rank=lost.groupby("row").cumcount()).pivot(
+        index="row", columns="rank"
+    )
+    if len(wide):
+        others = points.index.get_indexer(names)[wide.other.fillna(0).to_numpy(int)]
+        among = among_neighbors(
+            points.to_numpy(), others, wide.score.fillna(0).to_numpy()
+        )
+        spots.iloc[wide.index] = among + 0.004 * span * lots(names[wide.index])
+    shelved = np.arange(spots.x.isna().sum())
+    across = points.x.min() + span * (shelved % 80) / 80
+    down = points.y.min() - span * (0.06 + shelved // 80 / 80)
+    spots.loc[spots.x.isna()] = np.column_stack([across, down])
+    return spots
+
+
+# %%
+if len(mapped):
+    firm = chapter.load(5, "map")
+else:
+    space = text_space(index, near, courses.index, seed)
+    firm = lay_out(Space(courses.index[anchors], space.vectors[anchors]), seed)
+    chapter.save("space", space)
+points = settle(firm, near, courses.index)
+placed_by = np.select(
+    [
+        everything < len(mapped),
+        np.isin(everything, near.row) | courses.index.isin(firm.index),
+    ],
+    ["enrollments", "text"],
+    "nothing",
+)
+table(pd.Series(placed_by).value_counts().rename("courses").rename_axis("placed by"))
+
+# %% [markdown]
+# The explorer shows all of them, and marks those that were placed by text.
+# `tables/catalog.csv` has every course's words and point, and nothing about people.
+
+# %%
+atlas = courses.join(points).assign(placed_by=placed_by)
+public = [
+    "title",
+    "description",
+    "subject",
+    "department",
+    "listing",
+    "x",
+    "y",
+    "placed_by",
+]
+chapter.export("catalog", atlas[public].round(3).reset_index())
+chapter.save("atlas", atlas)
+chapter.save("neighbors", near.reset_index(drop=True))
+
+# %% [markdown]
+# ## Courses too small for a vector
+
+# %%
+chapter.needs(can_map and len(mapped), "It needs a map from enrollments.")
+
+# %% [markdown]
+# How far can such a place be trusted? We hide a fifth of the mapped courses, place them
+# by text, and measure how far each lands from where its students put it. The simple way
+# would be to put a course at the middle of its department.
+
+
+# %%
+def misses(
+    index: TextIndex, points: pd.DataFrame, departments: pd.Series, seed: int
+) -> pd.DataFrame:
+    """Hidden courses by methods: the distance from the true point, in spans of the map."""
+    hidden = np.random.default_rng(seed).random(len(points)) < 0.2
+    seen = points[~hidden]
+    near = text_neighbors(index, np.flatnonzero(hidden), np.flatnonzero(~hidden))
+    middles = (
+        seen.groupby(departments).median().reindex(departments).set_axis(points.index)
+    )
+    guesses = {
+        "by text": settle(seen, near, points.index),
+        "middle of the department": middles.fillna(seen.median()),
+    }
+    gaps = {
+        name: np.hypot(*(guess - points).T.to_numpy())
+        for name, guess in guesses.items()
+    }
+    return (
+        pd.DataFrame(gaps).loc[near.row.unique()]
+        / np.ptp(points.to_numpy(), axis=0).max()
+    )
+
+
+# %% tags=["approximate"]
+close = (misses(index, firm, mapped.department, seed) <= 0.1).astype(float)
+each = close.index.to_series()
+edge = over_groups(close["by text"] - close["middle of the department"], each, seed)
+chapter.record("text_placement_gain", edge)
+table(
+    pd.Series(
+        {name: f"{over_groups(close[name], each, seed):.2f}" for name in close},
+        name="share",
+    ),
+    f"Of {len(close):,} hidden courses, those placed within a tenth of the map's width.",
+)
+say("Text minus the department is {edge:+.2f}.", edge=edge)
+
+# %% [markdown]
+# So a place by text is a guess at the neighborhood. Its use is that it needs no
+# department, and that it comes with a list of the courses that it resembles. The same
+# works for a course that does not exist yet: `uses.place(out, paragraph)` gives the
+# nearest courses to any paragraph, and its point on the map.
+
+# %% [markdown]
+# ## The catalog as a whole
+
+# %%
+chapter.needs(
+    can_map and not len(mapped), "With enrollments, chapters 05 and 09 do this."
+)
+
+# %%
+chapter.export(
+    "map",
+    atlas[["x", "y", "title", "subject", "division", "placed_by"]]
+    .round(3)
+    .reset_index(),
+)
+colored_by, color = coloring(courses, space, seed)
+draw_map(
+    points, color, courses.subject if courses.subject.nunique() > 1 else courses.title
+)
+chapter.figure(
+    "map",
+    f"The {len(courses):,} courses of {settings.name}, placed by their text. Colors show the {colored_by}.",
+    f"A map with a dot for each course, colored by {colored_by}, with names beside its islands.",
+)
+chapter.finding(
+    "This map is drawn from the catalog's text alone: courses lie together when they are "
+    "described in the same words, whoever takes them.",
+    figure="map",
+    key="map",
+)
+
+# %% [markdown]
+# Two departments may describe much the same course. We list a pair if each is among the
+# other's three nearest in other departments, and no stated relation or chain of
+# cross-listings joins them. A title alone is too little to go by, so both need a
+# description, and shells such as "Special Topics" are left out. Pairs whose words are
+# all but identical are more likely one course under two numbers, so we call them
+# unstated twins: an inferred relation, for the registrar to confirm.
+
+
+# %%
+OPEN_ENDED = (
+    r"topics|seminar|colloqui|thesis|dissertation|internship|practicum|abroad|research$"
+    r"|(?:independent|directed|individual|special|group|field) (?:stud|prob|read|res)"
+)
+
+
+def overlapping(
+    near: pd.DataFrame, courses: pd.DataFrame, relations: pd.DataFrame
+) -> pd.DataFrame:
+    """The mutual pairs across departments that the catalog does not relate, likeliest first."""
+    ends = [
+        courses.iloc[near[end]].reset_index()[["course", "title", "department"]]
+        for end in ("row", "other")
+    ]
+    pairs = ends[0].add_suffix("_a").join(ends[1].add_suffix("_b"))
+    pairs["score"] = near.score.to_numpy()
+    shell = courses.title.str.contains(OPEN_ENDED, case=False) | (
+        courses.department == ""
+    )
+    described = courses.index[(own_descriptions(courses) != "") & ~shell]
+    pairs = pairs[pairs.course_a.isin(described) & pairs.course_b.isin(described)]
+    pairs = pairs[pairs.department_a != pairs.department_b].groupby("course_a").head(3)
+    back = pairs[["course_b", "course_a"]].set_axis(["course_a", "course_b"], axis=1)
+    pairs = (
+        pairs.merge(back)
+        .query("course_a < course_b")
+        .sort_values("score", ascending=False, kind="stable")
+    )
+    twins = components(relations.query("kind == 'cross_listed'")).to_dict()
+
+    def couples(rows: pd.DataFrame) -> pd.Series:
+        both = zip(rows.course_a, rows.course_b, strict=True)
+        return pd.Series(
+            [frozenset(twins.get(c, c) for c in pair) for pair in both],
+            rows.index,
+            object,
+        )
+
+    found = couples(pairs)
+    return pairs[
+        (found.map(len) == 2) & ~found.isin(couples(relations)) & ~found.duplicated()
+    ]
+
+
+# %%
+pairs = overlapping(near, courses, relations)
+a, b = (
+    index.vectors[courses.index.get_indexer(pairs[end])]
+    for end in ("course_a", "course_b")
+)
+words = a.multiply(b).sum(axis=1)
+pairs = pairs.assign(
+    text=words, kind=np.where(words >= 0.9, "unstated twin", "overlap"), source="text"
+)
+overlaps = pairs[pairs.text >= 0.3].reset_index(drop=True)
+chapter.save("overlaps", overlaps)
+chapter.export("overlaps", overlaps.round(2))
+for kind, group in overlaps.groupby("kind"):
+    shown = group[["course_a", "title_a", "course_b", "title_b", "score"]].reset_index(
+        drop=True
+    )
+    table(
+        shown.head(6),
+        f"From text: the first of {len(group):,} pairs of the kind “{kind}”.",
+    )
+say(
+    "`tables/overlaps.csv` has {n:,} pairs whose words have a cosine of 0.3 or more.",
+    n=len(overlaps),
+)
+
+# %% [markdown]
+# The relations that the catalog states, in its sentences or its course numbers, are in
+# `tables/relations.csv` with the evidence for each, unless they were given as a table.
+# [Chapter 11](11_curriculum.ipynb) makes a graph of the prerequisites among them.
+
+# %%
+source = (
+    "read from the catalog's text" if data.relations_derived else "given as a table"
+)
+table(relations.kind.value_counts().rename("pairs"), f"Relations {source}.")
+
+# %%
+chapter.resume()
+
+# %% [markdown]
+# ## Summary
+#
+# - TF-IDF weighs a word by how few courses use it. Level and department add context.
+# - A catalog's credit restrictions can test a likeness, once the sentences that state
+#   them are removed.
+# - Text can place any course, but it knows only what was written. Two courses with the
+#   same words may serve different students at different depths.
+#
+# ## Exercises
+#
+# **Exercise 1.** Add a fourth description, "introduction probability games". Does the
+# cosine between Statistics and Biostatistics rise or fall? Decide first.
+
+# %% tags=["solution"]
+four = TfidfVectorizer().fit_transform(
+    [*texts.values(), "introduction probability games"]
+)
+print(round(weights[0] @ weights[1], 2), round((four @ four.T)[0, 1], 2))
+
+# %% [markdown] tags=["solution"]
+# It rises. "Probability", which sets Statistics apart, has become a commoner word. A
+# likeness in text depends on the whole catalog, and not on two courses alone.
+
+# %% [markdown]
+# **Exercise 2.** Write two sentences for a course that you would like to propose, and
+# find the three existing courses that are nearest to it.
+
+# %% tags=["solution"]
+proposal = "Climate change and public policy: emissions, energy markets and treaties."
+cosines = pd.Series(index.cosines(proposal), courses.index, name="cosine")
+table(courses[["title"]].join(cosines[cosines > 0].nlargest(3), how="right"))
+
+# %% [markdown]
+# **Exercise 3.** Two courses have the same words and the same department, but half of
+# the catalog lies between their numbers. What is their likeness?
+
+# %% tags=["solution"]
+print(round(np.exp(-CONTEXT[0] * 0.5), 2))
+
+# %%
+chapter.finish()
