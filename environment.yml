@@ -32,10 +32,12 @@ dependencies:
       - jupyterlab==4.7.0
       - jupytext==1.19.8
       - nbclient==0.11.0
+      - noto-cjk-sans-otc==0.0.1
       - pandas==3.1.2
       - platformdirs==4.16.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - pymupdf-fonts==1.0.5
       - python-calamine==0.12.0
       - pyyaml==6.0.5
       - snowballstemmer==3.2.1

@@ -15,8 +15,9 @@
 #
 # This book follows two papers. Pardos and Nam (2020) learned a map of a curriculum from
 # enrollments alone. Brooks, Thompson and Teasley (2014) predicted a learner's result
-# from the rhythm of their clicks. We build both methods, check them more strictly than
-# the papers did, and put them to work. In this chapter you will learn
+# from the rhythm of their clicks. The book builds each method that an institution has
+# the records for, checks it more strictly than the paper did, and puts it to work. In
+# this chapter you will learn
 #
 # - the one idea behind each method,
 # - what data this edition was made from,
@@ -101,7 +102,7 @@ table(
 
 # %% [markdown]
 # Whether such patterns predict better than the simple count is a question for data, and
-# chapter 8 asks it.
+# needs a click log.
 #
 # ## The data in this edition
 
@@ -114,17 +115,17 @@ say(
 )
 
 # %% [markdown]
-# Every table is optional. A section that lacks its input says in one line what would
-# enable it, and the rest of the book goes on.
+# Every table is optional. A chapter or a section that lacks its input is left out, and
+# the book's first page says what would add it.
 
 # %%
 uses = {
-    "enrollments": ("who took which course, and when", "1 to 6, 9"),
-    "majors": ("each student's major, if the enrollments do not say", "2, 5, 9"),
-    "catalog": ("titles, descriptions and departments", "4 to 6, 9"),
+    "enrollments": ("who took which course, and when", "1 to 6, 9, 11"),
+    "majors": ("each student's major, if the enrollments do not say", "2, 5, 9, 11"),
+    "catalog": ("titles, descriptions and departments", "4 to 6, 9, 11, 13"),
     "relations": (
-        "which courses are twins, sequels or variants; else read from the catalog",
-        "2, 3, 9",
+        "twins, sequels and prerequisites; else read from the catalog",
+        "2, 3, 9, 11",
     ),
     "events": ("who used which resource, on which day", "7, 8"),
     "outcomes": ("who was enrolled, and how it ended", "7, 8"),
@@ -139,26 +140,29 @@ table(
 
 # %% [markdown]
 # A simulated campus can show that a method recovers structure that was planted in it,
-# and no more. For claims about quality, see chapter 10, which reports runs on four real
-# data sets.
+# and no more. For claims about quality, see [chapter 10](10_replications.ipynb), which
+# reports runs on four real data sets.
 #
 # ## The way through
 #
-# The book has two strands, and you can read either without the other.
+# The whole book has two strands, courses and clicks, and you can read either without
+# the other. These are the chapters of this edition.
 #
-# | Chapter | Its question | Needs |
+# | Chapter | Its question | Builds on |
 # |---|---|---|
-# | 1 | Which rows of a registrar's table are enrollments? | |
-# | 2 | How can we tell good course vectors from bad? | 1 |
-# | 3 | Do directions between courses mean something? | 2 |
-# | 4 | Is one subject a mix of others? | 2 |
-# | 5 | What does a curriculum look like? | 2 |
-# | 6 | Can a vector be put into words? | 2 |
-# | 7 | Does the rhythm of clicks predict the result? | |
-# | 8 | Whom should an adviser contact this week? | |
-# | 9 | What is the map good for? | 2, 5 |
-# | 10 | Which of the papers' claims hold on public data? | 1 to 9 |
-# | 12 | What did the n-gram paper leave open? | 8 |
+# | [01](01_preprocessing.ipynb) | Which rows of a registrar's table count? | |
+# | [02](02_model_search.ipynb) | How can we tell good course vectors from bad? | 01 |
+# | [03](03_analogy_validation.ipynb) | Do directions mean something? | 02 |
+# | [04](04_concept_decomposition.ipynb) | Is one subject a mix of others? | 02 |
+# | [05](05_visual_mapping.ipynb) | What does a curriculum look like? | 02 |
+# | [06](06_semantic_mapping.ipynb) | Can a vector be put into words? | 02 |
+# | [07](07_mooc_ngram_prediction.ipynb) | Do clicks predict the result? | |
+# | [08](08_early_alerts.ipynb) | Whom should an adviser contact this week? | |
+# | [09](09_using_the_map.ipynb) | What is the map good for? | 02 |
+# | [10](10_replications.ipynb) | Which of the papers' claims hold up? | |
+# | [11](11_curriculum.ipynb) | Where do students stumble, and what blocks them? | |
+# | [12](12_open_questions.ipynb) | What did the n-gram paper leave open? | 08 |
+# | [13](13_catalog.ipynb) | How far do a catalog's words go? | |
 #
 # Three habits run through all of it. We work each method on a case small enough to
 # check by hand. We put a simple baseline beside every score. And we make our choices on
@@ -168,8 +172,8 @@ table(
 #
 # Students need some Python and pandas, and should have met a dot product and a logistic
 # regression. The command `courseatlas copy FOLDER --student` writes the notebooks
-# without solutions, each ready to run on its own. This plan takes six meetings of about
-# two hours.
+# without solutions, each ready to run on its own. They are always of the example
+# campus, which has every chapter. This plan takes seven meetings of about two hours.
 #
 # | Meeting | Chapters | Work by hand | Discuss |
 # |---|---|---|---|
@@ -178,7 +182,8 @@ table(
 # | 3 | 3, 4 | one analogy | When is a baseline embarrassing? |
 # | 4 | 5, 6 | word weights | What does a map invite you to believe? |
 # | 5 | 7, 8 | n-grams; kappa | Where could the future leak in? |
-# | 6 | 9, 10 | a verdict from an interval | What would you show a dean? |
+# | 6 | 11, 13 | a shrunk rate; a delay factor | Is a hard course a bad one? |
+# | 7 | 9, 10 | a verdict from an interval | What would you show a dean? |
 #
 # For a single workshop, take chapters 2 and 5 for the map, or 7 and 8 for alerts.
 #
@@ -207,8 +212,8 @@ table(
 # ## Summary
 #
 # Courses that keep the same company get similar vectors, and learners with different
-# rhythms get different n-gram counts. The rest of the book builds on those two ideas,
-# and keeps asking whether they beat something simpler.
+# rhythms get different n-gram counts. Whichever idea a chapter builds on, it keeps
+# asking whether something simpler would do as well.
 #
 # ## Exercises
 #
@@ -231,7 +236,7 @@ late, fading = bigrams("00001111"), bigrams(days["fading"])
 print(dict(late - fading), dict(fading - late))
 
 # %% [markdown] tags=["solution"]
-# Just one each. N-grams hardly know *when* something happened, so chapter 7 keeps the
+# Just one each. N-grams hardly know *when* something happened, so the method keeps the
 # days themselves as well.
 
 # %% [markdown]

@@ -35,10 +35,14 @@ from courseatlas.chapter import open_chapter
 from courseatlas.courses.sequences import describe_courses, numbered, sequences, taken
 from courseatlas.inputs.cleaning import apply_rules, clean, failures, renumber
 from courseatlas.inputs.settings import Rules
+from courseatlas.inputs.support import ENROLLMENTS
 from courseatlas.publishing.show import say, table
 from courseatlas.thresholds import WAIVABLE
 
 chapter = open_chapter(1, institution, out, effort)
+
+# %%
+chapter.requires()
 
 # %% [markdown]
 # ## A table small enough to read
@@ -105,10 +109,7 @@ if chapter.data.relations_derived:
     chapter.export("relations", chapter.data.relations)
 
 # %%
-chapter.needs(
-    chapter.data.has_courses,
-    "Add an enrollments table to learn course vectors. It needs ten courses at the privacy threshold or above.",
-)
+chapter.requires(chapter.data.has_courses, f"It needs {ENROLLMENTS}.")
 
 # %% [markdown]
 # The same rules now run on the institution's table, with the values under `rules` in
@@ -133,6 +134,10 @@ table(
 )
 
 # %% [markdown]
+# Read this table as a check on the settings. A rule that takes far more than you
+# expected has probably misread a column, and a rule that takes nothing may only mean
+# that the export was cleaned already.
+#
 # From here on we have no use for people's ids, so `numbered` replaces them with running
 # numbers. Of a grade we keep only whether it was a failure. `describe_courses` joins
 # the courses that are left to the catalog.
@@ -145,8 +150,8 @@ courses = describe_courses(
 
 # %%
 chapter.finding(
-    "After cleaning, {students} students have {rows} enrollments in {courses:,} courses: {share:.0%} of the "
-    "registrar's rows.",
+    "After cleaning, {students} students have {rows} enrollments in {courses:,} "
+    "courses: {share:.0%} of the registrar's rows.",
     key="cleaning",
     students=chapter.people(enrollments.student.nunique()),
     rows=chapter.people(len(enrollments)),
@@ -157,8 +162,9 @@ chapter.finding(
 # %%
 topics = courses[courses.listing != courses.index]
 say(
-    "A course needs {fewest} students to stay, and a student may have at most {most} courses. "
-    "Special topics: {listings} listed, {versions} kept as courses of their own.",
+    "A course needs {fewest} students to stay, and a student may have at most {most} "
+    "courses. Special topics: {listings} listed, {versions} kept as courses of their "
+    "own.",
     fewest=rules.min_students,
     most=rules.max_courses,
     listings=topics.listing.nunique(),
@@ -167,9 +173,6 @@ say(
 
 # %% [markdown]
 # ## How much each course has to go on
-
-# %%
-chapter.needs(chapter.data.has_courses, "It needs the cleaned table.")
 
 # %% [markdown]
 # A model learns about a course from the other courses its students took. So two things
@@ -198,13 +201,14 @@ by_student.set(xlabel="Courses in a student's sequence", ylabel="Students")
 chapter.figure(
     "sizes",
     "The sizes of courses, on a logarithmic scale, and the lengths of sequences.",
-    "A falling curve of course sizes beside a bar chart of the number of courses per student.",
+    "A falling curve of course sizes beside a bar chart of the number of courses per "
+    "student.",
 )
 
 # %%
 say(
-    "The largest tenth of the courses holds {share:.0%} of the enrollments. The median student has "
-    "{length:.0f} courses. {order}",
+    "The largest tenth of the courses holds {share:.0%} of the enrollments. The "
+    "median student has {length:.0f} courses. {order}",
     share=courses.students.nlargest(len(courses) // 10).sum() / courses.students.sum(),
     length=enrollments.student.value_counts().median(),
     order="The table gives them an order in time."
@@ -214,7 +218,8 @@ say(
 
 # %% [markdown]
 # Words in a language are uneven too, and word2vec has a remedy: it skips some
-# occurrences of the most frequent ones. The next chapter calls this *down-sampling*.
+# occurrences of the most frequent ones. The [next chapter](02_model_search.ipynb) calls
+# this *down-sampling*.
 #
 # That chapter also needs facts to check the vectors against, such as which courses are
 # cross-listed. We keep the **relations** whose two courses both survived cleaning.
@@ -250,7 +255,8 @@ if len(pairs):
     )
 else:
     say(
-        "No relations are known here. A relations table, or a catalog that states them, would add some."
+        "No relations are known here. A relations table, or a catalog that states "
+        "them, would add some."
     )
 
 # %% [markdown]
@@ -265,19 +271,16 @@ chapter.save("relations", relations.reset_index(drop=True))
 # %% [markdown]
 # ## Summary
 #
-# A row is not yet an enrollment. We removed rows that record no lecture course, counted
-# each course once per student, split special topics by instructor and dropped rare
-# courses, and we counted what each rule cost. What remains is one sequence per student,
-# in time order, with each term shuffled.
+# A row is not yet an enrollment. The rules remove any row that records no lecture
+# course, count each course once per student, split special topics by instructor and
+# drop rare courses, and we counted what each rule cost. What remains is one sequence
+# per student, with each term shuffled.
 #
 # Nothing in a sequence says what a course is about. Whatever the next chapters find,
 # they find in students' choices alone.
 
 # %% [markdown]
 # ## Exercises
-
-# %%
-chapter.resume()
 
 # %% [markdown]
 # **Exercise 1.** With `min_students=2`, which of the tiny table's courses is lost? Two
@@ -293,8 +296,8 @@ print(set(tiny_kept.course) - set(stricter.course))
 
 # %% [markdown]
 # **Exercise 2.** In what share of shuffles is the first student's Biology right next to
-# Calculus? Estimate it with 200 seeds. The next chapter computes such shares exactly,
-# and does without shuffling.
+# Calculus? Estimate it with 200 seeds. The [next chapter](02_model_search.ipynb)
+# computes such shares exactly, and does without shuffling.
 
 # %% tags=["solution"]
 rows = numbered(tiny_kept)

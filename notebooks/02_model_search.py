@@ -25,6 +25,7 @@ effort = "standard"
 
 # %%
 from dataclasses import asdict, replace
+from functools import partial
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -142,9 +143,11 @@ plt.gca().set(xlim=(-0.3, 2.3), ylim=(-3, 3.7))
 plt.axis("off")
 chapter.figure(
     "skipgram",
-    "Skip-gram. The blue lines are Algebra's input vector. The four grey lines into a course on the right are "
-    "its output vector. Training raises the scores of the shaded context, and lowers those of noise courses.",
-    "A network in three columns: six courses, four hidden units, and the same six courses.",
+    "Skip-gram. The blue lines are Algebra's input vector. The four grey lines into a "
+    "course on the right are its output vector. Training raises the scores of the "
+    "shaded context, and lowers those of noise courses.",
+    "A network in three columns: six courses, four hidden units, and the same six "
+    "courses.",
 )
 
 # %% [markdown]
@@ -180,7 +183,10 @@ table(
 # is in the context of $i$, and $n_{ij}$ how often it is drawn as noise instead, then
 # all those nudges add up to lowering one sum:
 #
-# $$L = \sum_{i,j} c_{ij} \log\left(1 + e^{-u_i \cdot v_j}\right) + n_{ij} \log\left(1 + e^{u_i \cdot v_j}\right)$$
+# $$
+# L = \sum_{i,j} c_{ij} \log\left(1 + e^{-u_i \cdot v_j}\right) +
+# n_{ij} \log\left(1 + e^{u_i \cdot v_j}\right)
+# $$
 #
 # The students have vanished from this formula. All it needs is a table of counts, which
 # you can check by hand: 50 students took each path.
@@ -208,13 +214,10 @@ draws = skipgram.noise_draws(
 )
 
 
-def loss(inputs: np.ndarray, outputs: np.ndarray) -> float:
-    seen, noise = pairs.toarray(), np.outer(pairs.sum(axis=1), draws)
-    products = inputs @ outputs.T
-    return (
-        np.sum(seen * np.logaddexp(0, -products) + noise * np.logaddexp(0, products))
-        / seen.sum()
-    )
+def loss(seen: np.ndarray, draws: np.ndarray, u: np.ndarray, v: np.ndarray) -> float:
+    noise, products = np.outer(seen.sum(axis=1), draws), u @ v.T
+    total = seen * np.logaddexp(0, -products) + noise * np.logaddexp(0, products)
+    return total.sum() / seen.sum()
 
 
 # %% [markdown]
@@ -224,10 +227,16 @@ def loss(inputs: np.ndarray, outputs: np.ndarray) -> float:
 
 # %%
 losses = {
-    steps: loss(*skipgram.fit(pairs, draws, size=4, steps=steps))
+    steps: loss(
+        pairs.toarray(), draws, *skipgram.fit(pairs, draws, size=4, steps=steps)
+    )
     for steps in (0, 2, 5, 20)
 }
 table(pd.Series(losses, name="loss per pair").rename_axis("steps"))
+
+# %% [markdown]
+# The loss falls quickly and then levels off, as the vectors come to say all that the
+# counts can tell. Do they agree with those that gensim found?
 
 # %%
 by_counts = Space(names, skipgram.fit(pairs, draws, size=4, steps=20)[0])
@@ -271,10 +280,7 @@ print(set_score(by_counts, ["Physics A", "Physics B"]))
 # ## Validation and test sets
 
 # %%
-chapter.requires(
-    chapter.data.has_courses,
-    "It needs the courses of chapter 01, from an enrollments table.",
-)
+chapter.requires()
 
 # %%
 enrollments, courses, relations = (
@@ -289,9 +295,9 @@ enrollments, courses, relations = (
 #
 # Not every registrar states twins, so we make a second kind of set. We hold some
 # students out of training, and take from each a **held-out pair**: two courses that
-# were next to each other in their sequence. Half of these pairs are for validation, and
-# half for the test. The splits do not depend on the seed, so nobody can shop for a
-# lucky one.
+# were next to each other in their sequence, which within one term means any two. Half
+# of these pairs are for validation, and half for the test. The splits do not depend on
+# the seed, so nobody can shop for a lucky one.
 
 # %%
 stated = validation_sets(relations)
@@ -332,30 +338,30 @@ say("Here the **{kind}** sets judge the search.", kind=LABELS[judge])
 # softmax. Together these models are called **word2vec**.
 #
 # At `paper` effort we do as the paper did: gensim trains 400 random recipes, which can
-# take a day. Otherwise we train a dozen from counts. Those also vary in their number of
-# steps, and in whether they start **cold**, mostly from noise as gensim does.
+# take a day. Otherwise we train up to a dozen from counts: fewer in a large catalog,
+# where each is costly, unless the effort is `thorough`. Those also vary in their number
+# of steps, and in whether they start **cold**, mostly from noise as gensim does.
 
 # %%
 rng = np.random.default_rng(0)  # every seed tries the same recipes
-drawn = [
-    draw_recipe(rng, "counts", "skip-gram")
-    for _ in range(chapter.by_effort(quick=2, standard=12))
-]
+affordable = int(np.clip(5e7 / len(courses) ** 2, 2, 12))
+tries = chapter.by_effort(quick=2, standard=affordable, thorough=12)
+drawn = [draw_recipe(rng, "counts", "skip-gram") for _ in range(12)]
 from_counts = [DEFAULT, *(with_steps(recipe, rng, len(courses)) for recipe in drawn)]
 in_gensim = [draw_recipe(rng, "gensim") for _ in range(400)]
-recipes = chapter.by_effort(from_counts, from_counts, paper=in_gensim)
+recipes = chapter.by_effort(
+    from_counts[: 1 + tries], from_counts[: 1 + tries], paper=in_gensim
+)
 
 
-def fit_and_score(trials: list[Trial]) -> dict[Trial, pd.DataFrame]:
-    """Finished fits are kept, so a search that is stopped goes on where it left off."""
-    return search(
-        trials,
-        training,
-        sets,
-        chapter.checkpoints(),
-        chapter.settings.scheduler,
-        chapter.progress,
-    )
+fit_and_score = partial(
+    search,
+    enrollments=training,
+    sets=sets,
+    finished=chapter.checkpoints(),  # a stopped search goes on where it left off
+    scheduler=chapter.settings.scheduler,
+    progress=chapter.progress,
+)
 
 
 first_round = fit_and_score([Trial(recipe, seed=chapter.seed) for recipe in recipes])
@@ -381,15 +387,21 @@ axes.set(
 axes.yaxis.get_major_locator().set_params(integer=True)
 chapter.figure(
     "search",
-    f"The scores of {len(ranked)} recipes on the {LABELS[judge]} validation sets. Lower is better.",
+    f"The scores of {len(ranked)} recipes on the {LABELS[judge]} validation sets. "
+    "Lower is better.",
     "A histogram of the models' median ranks.",
 )
 
 # %% [markdown]
+# A tight bunch says that the recipe matters little, and a long tail that some recipes
+# fail. Either way, the best of many owes a part of its lead to luck, which is why we
+# keep test sets.
+
+# %% [markdown]
 # The paper also tries three **treatments** of cross-listed courses: collapse *none*,
 # *half* or *all* of the sets into one course each. A collapsed set cannot judge
-# anything, so we compare treatments only when equivalences are the judges. The two best
-# recipes try all three; at `paper` effort, every recipe does.
+# anything, so we compare treatments only when equivalences are the judges. The best one
+# or two recipes try all three; at `paper` effort, every recipe does.
 
 # %% tags=["approximate"]
 treatments = (
@@ -397,7 +409,7 @@ treatments = (
     if judge == "equivalent" and (sets.kind == "cross_listed").any()
     else ["none"]
 )
-leaders = ranked.trial.head(chapter.by_effort(1, 2, paper=len(ranked)))
+leaders = ranked.trial.head(chapter.by_effort(1, 1 + (tries > 2), paper=len(ranked)))
 treated = [
     replace(trial, treatment=treatment) for trial in leaders for treatment in treatments
 ]
@@ -438,16 +450,17 @@ for kind in kinds:
 
 
 # %% tags=["approximate"]
-def test_ranks(trial: Trial) -> dict[str, float]:
-    by_set = scores[trial]["rank"]
+def test_ranks(ranks: pd.Series, sets: pd.DataFrame, kinds: list[str]) -> dict:
+    """A model's median rank on the test sets of each kind."""
     return {
-        f"{LABELS[kind]} test": by_set.reindex(numbers(intact, kind, "test")).median()
+        f"{LABELS[kind]} test": ranks.reindex(numbers(sets, kind, "test")).median()
         for kind in kinds
     }
 
 
 rows = {
-    key: {"architecture": t.recipe.architecture} | test_ranks(t)
+    key: {"architecture": t.recipe.architecture}
+    | test_ranks(scores[t]["rank"], intact, kinds)
     for key, t in winners.items()
 }
 table_1 = pd.DataFrame(
@@ -497,7 +510,8 @@ if len(treatments) > 1:
     treatment_gain = matched_gain(kept_apart, collapsed, chapter.seed)
     chapter.record("treatment_gain", treatment_gain)
     say(
-        "On {n} sets and {recipes} recipes, not collapsing changes MRR by {gain:+.2f}: {verdict}.",
+        "On {n} sets and {recipes} recipes, not collapsing changes MRR by "
+        "{gain:+.2f}: {verdict}.",
         n=len(test),
         recipes=len(leaders),
         gain=treatment_gain,
@@ -505,7 +519,8 @@ if len(treatments) > 1:
     )
 else:
     say(
-        "Treatments are not compared here, for want of both equivalent and cross-listed sets."
+        "Treatments are not compared here, for want of both equivalent and "
+        "cross-listed sets."
     )
 
 # %% [markdown]
@@ -537,7 +552,8 @@ by_recipe = pd.DataFrame({name: map(np.mean, marks) for name, marks in on_all.it
 by_recipe.index = ["the paper's", *(f"random {n}" for n in range(1, len(matched)))]
 table(
     by_recipe,
-    f"MRR of each recipe, trained on {min(1, budget / len(training)):.0%} of the students.",
+    f"MRR of each recipe, trained on {min(1, budget / len(training)):.0%} of the "
+    "students.",
 )
 
 # %% [markdown]
@@ -558,7 +574,8 @@ architecture_gains = {
     ),
 }
 say(
-    "Skip-gram's MRR minus CBOW's is {skipgram_gain:+.2f} on average, and {best_skipgram_gain:+.2f} at their best.",
+    "Skip-gram's MRR minus CBOW's is {skipgram_gain:+.2f} on average, and "
+    "{best_skipgram_gain:+.2f} at their best.",
     **architecture_gains,
 )
 if not sample:
@@ -581,7 +598,7 @@ if not sample:
 # |---|---|
 # | skip-gram | they keep the same company |
 # | students | the same people take them |
-# | order | the same courses come before them, alongside them and after them, counted apart |
+# | order | the same courses come before them, alongside them and after them |
 # | stage | students take them at the same point in their studies |
 # | majors | their students have the same majors |
 # | instructors | the same people teach them |
@@ -629,7 +646,8 @@ table(
 # One judge alone would pull the space its own way, so we ask up to three. The **twins**
 # and the **held-out students** give an MRR, as before. The **subjects** ask what share
 # of a course's three nearest are from its own subject. They see only a third of the
-# courses, the **judging courses**, which leaves the rest for chapter 05's test.
+# courses, the **judging courses**, which leaves the rest for
+# [chapter 05](05_visual_mapping.ipynb)'s test.
 
 # %%
 family = families(courses, stated)
@@ -640,7 +658,9 @@ filed = courses.subject[judging].loc[lambda subject: subject != ""]
 
 
 def same_subject(space: Space, subjects: pd.Series) -> pd.Series:
-    """For each of some courses, the share of its three nearest among them that have its subject."""
+    """For each of some courses, the share of its three nearest among them that have its
+    subject.
+    """
     near = Space(subjects.index, space.vectors[space.rows(subjects.index)]).neighbors(
         3
     )[0]
@@ -664,7 +684,9 @@ marks = pd.DataFrame(
 
 
 def known(marks: pd.DataFrame, hidden: pd.Series) -> pd.DataFrame:
-    """The marks without those of some sets, and without any judge that has too few left."""
+    """The marks without those of some sets, and without any judge that has too few
+    left.
+    """
     who, number = (marks.index.get_level_values(level) for level in ("judge", "number"))
     left = marks[(who == "subjects") | ~number.isin(hidden)]
     return left.groupby("judge").filter(lambda rows: len(rows) >= JUDGES)
@@ -707,17 +729,21 @@ say("The judges choose the blend **{name}**.", name=chosen)
 
 # %%
 blended = blend(views, blends[chosen])
+twins = equivalences(sets[sets.kind != "held_out"])
+asked = pd.concat([twins, held_out[held_out.split == "test"]])
 simple = {
-    name: score_sets(space, sets)
+    name: score_sets(space, asked)
     for name, space in baselines.simple_spaces(training).items()
 }
-tested = {"blend": score_sets(blended, sets), "word2vec": scores[winner], **simple}
-tested["shuffled"] = score_sets(baselines.shuffled(blended, chapter.seed), sets)
+tested = {"blend": score_sets(blended, asked), "word2vec": scores[winner], **simple}
+tested["shuffled"] = score_sets(baselines.shuffled(blended, chapter.seed), asked)
 
 
-def compare(by_method: dict[str, pd.DataFrame], seed: int) -> tuple[pd.DataFrame, str]:
-    """Estimates for each method from its scores per set, and the name of the best baseline."""
-    rival = max(simple, key=lambda name: by_method[name].mrr.mean())
+def compare(
+    by_method: dict[str, pd.DataFrame], rivals: list[str], seed: int
+) -> tuple[pd.DataFrame, str]:
+    """Estimates for each method from its scores per set, and the best of the rivals."""
+    rival = max(rivals, key=lambda name: by_method[name].mrr.mean())
     estimates = {
         name: {
             "median rank": bootstrap(by_set["rank"], np.median, seed),
@@ -749,7 +775,7 @@ pairs_tested = {
     name: by_set.loc[numbers(sets, "held_out", "test")]
     for name, by_set in tested.items()
 }
-for_students, student_rival = compare(pairs_tested, chapter.seed)
+for_students, student_rival = compare(pairs_tested, list(simple), chapter.seed)
 show(
     for_students,
     student_rival,
@@ -757,6 +783,10 @@ show(
 )
 
 # %% [markdown]
+# A median rank says how far down the list the partner usually is, and the MRR rewards
+# the cases in which it is at the very top. A method has earned its trouble only if the
+# interval of its gain lies above zero.
+#
 # The book goes on with the blend, except at `paper` effort, where the paper's rule
 # stands and word2vec is the book's space. If that space cannot even beat the shuffled
 # one, later chapters must recommend nothing from it.
@@ -768,8 +798,9 @@ informative = clear_gain(
 )
 if informative:
     chapter.finding(
-        "Take two courses of a student whom the vectors have not seen. One is among the other's ten nearest "
-        "{ours:.0%} of the time, against {plain:.0%} by {rival}, the best simple method: {verdict}.",
+        "Take two courses of a student whom the vectors have not seen. One is among "
+        "the other's ten nearest {ours:.0%} of the time, against {plain:.0%} by "
+        "{rival}, the best simple method: {verdict}.",
         key="test",
         ours=pairs_tested[ours].recall.mean(),
         plain=pairs_tested[student_rival].recall.mean(),
@@ -782,8 +813,9 @@ if informative:
 # %%
 if not informative:
     chapter.finding(
-        "**The vectors fail their test here.** On students whom they have not seen, they do not clearly beat "
-        "chance. There may be too few students. Read nothing into the map.",
+        "**The vectors fail their test here.** On students whom they have not seen, "
+        "they do not clearly beat chance. There may be too few students. Read nothing "
+        "into the map.",
         key="test",
     )
 
@@ -803,10 +835,9 @@ chapter.record("judged_by", judge)
 # ## The test on twins
 
 # %%
-twins = equivalences(sets[sets.kind != "held_out"])
 chapter.needs(
     twins.set.nunique() >= WITNESSES,
-    f"It needs {WITNESSES} equivalent or cross-listed sets.",
+    f"It needs relations that state {WITNESSES} equivalent or cross-listed sets.",
 )
 
 # %% [markdown]
@@ -816,27 +847,29 @@ chapter.needs(
 # Every set then counts once, and none has helped to choose the model that it scores.
 
 
-# %%
-def unseen(fold: int) -> dict[str, pd.DataFrame]:
-    """The scores on one fold of twins, of the blend and the word2vec model chosen without it."""
-    aside = (sets.fold == fold) | ((sets.kind == "held_out") & (sets.split == "test"))
-    leader = leaderboard(
-        scores, pd.Index(sets.set[~aside & (sets.kind == judge)].unique())
-    ).trial[0]
-    best_blend = blend(views, blends[choose(known(marks, sets.set[aside]))])
-    by_blend = score_sets(best_blend, twins[twins.fold == fold])
-    return {"blend": by_blend, "word2vec": scores[leader].loc[by_blend.index]}
-
-
 # %% tags=["approximate"]
-folds = [unseen(fold) for fold in twins.fold.unique()]
+def choices(
+    aside: pd.Series, sets: pd.DataFrame, judge: str, scores: dict, marks: pd.DataFrame
+) -> tuple[Trial, str]:
+    """The word2vec model and the blend that win when some sets are put aside."""
+    judges = pd.Index(sets.set[~aside & (sets.kind == judge)].unique())
+    return leaderboard(scores, judges).trial[0], choose(known(marks, sets.set[aside]))
+
+
+folds, made = [], {chosen: blended}
+for fold, own in twins.groupby("fold", sort=False):
+    aside = (sets.fold == fold) | ((sets.kind == "held_out") & (sets.split == "test"))
+    leader, favorite = choices(aside, sets, judge, scores, marks)
+    made[favorite] = made.get(favorite) or blend(views, blends[favorite])
+    by_blend = score_sets(made[favorite], own)
+    folds.append({"blend": by_blend, "word2vec": scores[leader].loc[by_blend.index]})
 twins_tested = {
     name: by_set.reindex(twins.set.unique()) for name, by_set in tested.items()
 }
 twins_tested |= {
     name: pd.concat(fold[name] for fold in folds) for name in ("blend", "word2vec")
 }
-for_twins, twin_rival = compare(twins_tested, chapter.seed)
+for_twins, twin_rival = compare(twins_tested, list(simple), chapter.seed)
 show(
     for_twins,
     twin_rival,
@@ -863,9 +896,9 @@ say(
 
 # %% [markdown]
 # Where twins are true substitutes, expect no cosine to find them reliably: a course's
-# companions crowd in ahead of them. Chapter 09 gives "can replace" a score of its own.
-# It starts from a second blend, the space of **roles**, which leaves out the view of
-# shared students.
+# companions crowd in ahead of them. [Chapter 09](09_using_the_map.ipynb) gives "can
+# replace" a score of its own. It starts from a second blend, the space of **roles**,
+# which leaves out the view of shared students.
 
 # %% [markdown]
 # ## Keeping the vectors
@@ -907,6 +940,11 @@ kept |= {
 }
 for name, value in kept.items():
     chapter.save(name, value)
+say(
+    "The book's space has {n:,} courses in {d} dimensions.",
+    n=len(courses),
+    d=final.vectors.shape[1],
+)
 
 # %% [markdown]
 # The book's space is also exported for TensorBoard's projector (`vectors.tsv` with
@@ -938,6 +976,11 @@ example = next(
 )
 nearest = courses[["title"]].join(final.nearest(example, 5), how="right")
 table(nearest, f"The nearest courses to {example}, {courses.title[example]}.")
+
+# %% [markdown]
+# Scores over hundreds of sets can hide what a glance reveals, so always read a few such
+# lists for courses that you know. A neighbor that surprises you is either a flaw, or a
+# requirement that you had forgotten.
 
 # %% [markdown]
 # ## Summary

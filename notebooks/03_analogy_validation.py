@@ -11,9 +11,9 @@
 #
 # *If we know what follows one course, can the vectors tell us what follows another?*
 #
-# Chapter 02 asked only whether similar courses are near each other. An analogy asks for
-# more: that one relation, such as "is the honors version of", is the same *step*
-# wherever in the space we take it.
+# [Chapter 02](02_model_search.ipynb) asked only whether similar courses are near each
+# other. An analogy asks for more: that one relation, such as "is the honors version
+# of", is the same *step* wherever in the space we take it.
 #
 # You will learn
 #
@@ -21,7 +21,8 @@
 # - how a few stated pairs become hundreds of test questions, and why that does not make
 #   hundreds of independent tests,
 # - how much of a good score is earned by the arithmetic, and how much by mere nearness,
-# - what in students' behavior makes an analogy work.
+# - what in students' behavior makes an analogy work. <!-- What makes an analogy work?
+#   -->
 
 # %% tags=["parameters"]
 institution = "campus"
@@ -54,15 +55,12 @@ from courseatlas.inputs.simulator import campus_catalog, simulate
 from courseatlas.intervals import Estimate
 from courseatlas.publishing.maps import draw_map, write_labels
 from courseatlas.publishing.show import PALETTE, say, table
-from courseatlas.thresholds import WITNESSES
+from courseatlas.thresholds import ANALOGY_KINDS, WITNESSES
 
 chapter = open_chapter(3, institution, out, effort)
 
 # %%
-chapter.requires(
-    chapter.data.has_courses,
-    "It needs the courses of chapter 01, from an enrollments table.",
-)
+chapter.requires()
 
 # %% [markdown]
 # ## Vocabulary
@@ -155,15 +153,15 @@ equations["rank"] = solve(space, equations)
 chapter.export("analogies", equations[["kind", *TERMS, "rank"]])
 
 # %%
-chapter.needs(
-    len(equations),
-    "It needs two sequence, rigor, honors, online or topical pairs as relations.",
+chapter.requires(
+    len(equations), "It needs two pairs of one kind among the mapped courses."
 )
 
 # %%
 say(
-    "We have {n:,} equations from {pairs} pairs, all in `tables/analogies.csv`. Their number grows as a "
-    "square, so a kind with more than {most} pairs is represented by {most}, drawn with the book's seed.",
+    "We have {n:,} equations from {pairs} pairs, all in `tables/analogies.csv`. Their "
+    "number grows as a square, so a kind with more than {most} pairs is represented "
+    "by {most}, drawn with the book's seed.",
     n=len(equations),
     pairs=len(pairs),
     most=MOST_PAIRS,
@@ -176,12 +174,12 @@ say(
 
 
 # %%
-def report(rows: pd.DataFrame) -> dict[str, object]:
+def report(rows: pd.DataFrame, pairs: pd.DataFrame, seed: int) -> dict[str, object]:
     """Size and scores of some equations."""
     return {
         "pairs": (pairs.kind == rows.kind.iloc[0]).sum(),
         "equations": len(rows),
-        "accuracy": format(over_pairs(rows, rows["rank"] == 1, chapter.seed), ".0%"),
+        "accuracy": format(over_pairs(rows, rows["rank"] == 1, seed), ".0%"),
         "median rank": rows["rank"].median(),
     }
 
@@ -189,7 +187,8 @@ def report(rows: pd.DataFrame) -> dict[str, object]:
 # %%
 kinds = dict(list(equations.groupby("kind", sort=False)))
 scores = pd.DataFrame.from_dict(
-    {kind: report(rows) for kind, rows in kinds.items()}, orient="index"
+    {kind: report(rows, pairs, chapter.seed) for kind, rows in kinds.items()},
+    orient="index",
 )
 published = {
     "sequence": "58%",
@@ -210,11 +209,8 @@ table(
 #
 # The two courses of a pair are often neighbors anyway, and then any small offset lands
 # on the right answer. So we put the same equations to nearest to C, to the same
-# arithmetic in chapter 02's other spaces, and to a **shuffled null**, which deals the
-# vectors out to the courses at random and must fail.
-
-# %%
-chapter.needs(len(equations), "It needs the equations above.")
+# arithmetic in [chapter 02](02_model_search.ipynb)'s other spaces, and to a **shuffled
+# null**, which deals the vectors out to the courses at random and must fail.
 
 # %%
 others = {"word2vec": chapter.load(2, "word2vec")} | simple_spaces(
@@ -259,8 +255,9 @@ say("The offset changes accuracy by {gain:+.1%}.", gain=gain)
 
 # %%
 chapter.finding(
-    "Shown one course with its sequel or variant, and asked for the same of another course, the vectors are "
-    "right {ours:.0%} of the time. Just naming the nearest course is right {plain:.0%} of the time. {verdict}",
+    "Shown one course with its sequel or variant, and asked for the same of another "
+    "course, the vectors are right {ours:.0%} of the time. Just naming the nearest "
+    "course is right {plain:.0%} of the time. {verdict}",
     key="analogies",
     ours=overall["offset"].value,
     plain=overall["nearest to C"].value,
@@ -291,10 +288,7 @@ chapter.save(
 # ## Seeing the offsets
 
 # %%
-chapter.needs(
-    len(equations) and earned,
-    "Examples would mislead unless the offset has passed the test above.",
-)
+chapter.needs(earned, "Examples would mislead, since analogies failed their test.")
 
 # %% [markdown]
 # The paper's Table 2 shows examples. To avoid picking only the pretty ones, we take
@@ -303,7 +297,7 @@ chapter.needs(
 
 
 # %%
-def answer(a: str, b: str, c: str) -> str:
+def answer(space: Space, a: str, b: str, c: str) -> str:
     """The course nearest to b - a + c."""
     query = unit(space[b]) - unit(space[a]) + unit(space[c])
     return space.nearest(query, 1, exclude=[a, b, c]).index[0]
@@ -319,7 +313,7 @@ picks = [
     for rank in rows["rank"].quantile([0, 0.5, 1], interpolation="higher")
 ]
 shown = equations.loc[picks].reset_index(drop=True)
-shown["answer"] = list(map(answer, shown.a, shown.b, shown.c))
+shown["answer"] = [answer(space, *given) for given in shown[["a", "b", "c"]].to_numpy()]
 shown[[*TERMS, "answer"]] = shown[[*TERMS, "answer"]].map(named.get)
 table(
     shown[["kind", *TERMS, "answer", "rank"]],
@@ -329,12 +323,12 @@ table(
 # %% [markdown]
 # If a relation is one step, its pairs should look like parallel arrows. To draw them we
 # need two dimensions, and principal component analysis (PCA) finds the two that keep
-# most of the offsets' length. Unlike the map of chapter 05 it is linear, so arrows that
-# are parallel stay parallel.
+# most of the offsets' length. Unlike the map of [chapter 05](05_visual_mapping.ipynb)
+# it is linear, so arrows that are parallel stay parallel.
 
 
 # %%
-def draw_arrows(arrows: pd.DataFrame, title: str, ax: plt.Axes) -> None:
+def draw_arrows(space: Space, arrows: pd.DataFrame, title: str, ax: plt.Axes) -> None:
     """Draw pairs as arrows on the first two principal components of their offsets."""
     ends = pd.unique(arrows[["course_a", "course_b"]].to_numpy().ravel())
     offsets = (
@@ -342,16 +336,15 @@ def draw_arrows(arrows: pd.DataFrame, title: str, ax: plt.Axes) -> None:
         - space.unit[space.rows(arrows.course_a)]
     )
     _, s, components = np.linalg.svd(offsets, full_matrices=False)
-    plane = components[:2].T * np.sign(
-        components[:2].sum(axis=1)
-    )  # the signs of an SVD are arbitrary
+    # The signs of an SVD are arbitrary.
+    plane = components[:2].T * np.sign(components[:2].sum(axis=1))
     points = pd.DataFrame(space.unit[space.rows(ends)] @ plane, ends, ["x", "y"])
     ax.set_title(f"{title} ({(s[:2] ** 2).sum() / (s**2).sum():.0%} kept)")
     draw_map(points, ax=ax)
     for kind, a, b in arrows[["kind", "course_a", "course_b"]].to_numpy():
         style = {
             "arrowstyle": "-|>",
-            "color": PALETTE[list(published).index(kind)],
+            "color": PALETTE[ANALOGY_KINDS.index(kind)],
             "lw": 1.2,
             "shrinkB": 4,
         }
@@ -400,7 +393,7 @@ figure = plt.figure(figsize=(4.5 * across, 2.8 * down), layout="none")
 figure.subplots_adjust(0, 0, 1, 0.95, wspace=0.1)
 axes = [figure.add_subplot(down, across, i + 1) for i in range(len(panels))]
 for ax, (title, arrows) in zip(axes, panels.items(), strict=True):
-    draw_arrows(arrows, title, ax)
+    draw_arrows(space, arrows, title, ax)
 chapter.figure(
     "offsets",
     "A few pairs of each kind, drawn at random, each panel with its own PCA"
@@ -409,7 +402,8 @@ chapter.figure(
         if squares
         else ". No two relations form a square here."
     ),
-    "Panels of labelled courses, with an arrow from the first course of each pair to the second.",
+    "Panels of labelled courses, with an arrow from the first course of each pair to "
+    "the second.",
 )
 
 # %% [markdown]
@@ -421,10 +415,7 @@ chapter.figure(
 # ## What makes an analogy work?
 
 # %%
-chapter.needs(
-    chapter.settings.simulated,
-    "It is an experiment on the simulator, in the example campus's book.",
-)
+chapter.needs(chapter.settings.simulated)
 
 # %% [markdown]
 # The paper leaves open what in students' behavior yields these regularities. With a
@@ -439,7 +430,9 @@ chapter.needs(
 
 # %%
 def offset_gains(traits: bool, seed: int) -> dict[str, Estimate]:
-    """For each kind of pair on a new simulated campus, skip-gram's gain over nearest to C."""
+    """For each kind of pair on a new simulated campus, skip-gram's gain over nearest to
+    C.
+    """
     catalog, stated = campus_catalog()
     rows = simulate(catalog, stated, seed=seed, traits=traits)
     vectors = train(numbered(clean(rows, catalog, Rules())[0]))
@@ -487,7 +480,7 @@ table(
 # - Related courses tend to be neighbors, so an accuracy, such as the paper's 40%
 #   overall, means little without nearest to C beside it.
 # - An offset can come from a lasting difference between students, and not from what the
-#   courses mean.
+#   courses mean. <!-- What makes an analogy work? -->
 
 # %% [markdown]
 # ## Exercises

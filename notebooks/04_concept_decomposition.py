@@ -42,10 +42,7 @@ from courseatlas.publishing.show import GREY, PALETTE, say, table
 chapter = open_chapter(4, institution, out, effort)
 
 # %%
-chapter.requires(
-    chapter.data.has_courses,
-    "It needs the courses of chapter 01, from an enrollments table.",
-)
+chapter.requires()
 
 # %% [markdown]
 # ## Vocabulary
@@ -116,9 +113,8 @@ subjects = centroids(space, courses.subject)
 enough = len(subjects.courses) >= 3
 
 # %%
-chapter.needs(
-    enough,
-    "It needs three subjects of three courses each: give the catalog a subject column.",
+chapter.requires(
+    enough, "It needs a catalog with three subjects of three courses each."
 )
 
 # %%
@@ -145,8 +141,10 @@ if unknown := [
 
 
 # %%
-def draw_axes(points: pd.DataFrame, groups: pd.Series, labels: pd.Series) -> None:
-    """Scatter projections on the first two example subjects, with a color and a marker per group."""
+def draw_axes(
+    points: pd.DataFrame, groups: pd.Series, labels: pd.Series, x: str, y: str
+) -> None:
+    """Scatter projections on two subjects, with a color and a marker per group."""
     _, ax = plt.subplots(figsize=(7.5, 6))
     size = 26 if len(points) < 200 else 8
     for name, color, marker in zip(groups.unique(), PALETTE, "os^", strict=False):
@@ -161,7 +159,7 @@ def draw_axes(points: pd.DataFrame, groups: pd.Series, labels: pd.Series) -> Non
     ax.axline(
         [points.to_numpy().mean()] * 2, slope=1, color=GREY, lw=0.8, ls="--", zorder=0
     )
-    ax.set(xlabel=f"Cosine with {first}", ylabel=f"Cosine with {second}")
+    ax.set(xlabel=f"Cosine with {x}", ylabel=f"Cosine with {y}")
     ax.margins(0.12)
     if groups.nunique() > 1:
         ax.figure.legend(loc="outside upper center", ncols=3)
@@ -181,11 +179,15 @@ bridges = [
 
 # %%
 both = members[first].append(members[second])
-draw_axes(projected.loc[both], courses.subject[both], courses.title[bridges])
+draw_axes(
+    projected.loc[both], courses.subject[both], courses.title[bridges], first, second
+)
 chapter.figure(
     "two_subjects",
-    "Two subjects' courses projected on both. Those that lean most toward the other subject are named.",
-    f"A scatter plot of the courses of {first} and {second}, by their cosine with each subject.",
+    "Two subjects' courses projected on both. Those that lean most toward the other "
+    "subject are named.",
+    f"A scatter plot of the courses of {first} and {second}, by their cosine with "
+    "each subject.",
 )
 
 # %% [markdown]
@@ -200,6 +202,8 @@ draw_axes(
     projected.loc[trio],
     courses.subject[trio],
     courses.title[extremes[:3].union(extremes[-3:])],
+    first,
+    second,
 )
 chapter.figure(
     "three_subjects",
@@ -215,12 +219,20 @@ chapter.figure(
 # %%
 placed = project(subjects, subjects, first, second)
 closest = placed.max(axis=1).nlargest(20).index
-draw_axes(placed, pd.Series("subjects", placed.index), closest.to_series())
+draw_axes(
+    placed, pd.Series("subjects", placed.index), closest.to_series(), first, second
+)
 chapter.figure(
     "all_subjects",
-    "Every subject projected on two. Up to 20 that are nearest to either one are named.",
+    "Every subject projected on two. Up to 20 that are nearest to either one are "
+    "named.",
     f"A scatter plot of all subjects by their cosine with {first} and with {second}.",
 )
+
+# %% [markdown]
+# A subject near the origin shares students with neither axis. One that is far out along
+# the diagonal draws on both, and that suggests our next question: can a whole subject
+# be described as a mix of two others?
 
 # %% [markdown]
 # ## Adding subjects
@@ -230,26 +242,29 @@ chapter.figure(
 # the other added nothing. We call an answer **new** when it is nearest to neither
 # ingredient alone.
 
-# %%
-chapter.needs(enough, "It needs three subjects of three courses each.")
-
 
 # %%
 def sums(subjects: Space) -> pd.DataFrame:
-    """For every two of three or more subjects, the other subject nearest to the sum of their unit vectors."""
+    """For every two of three or more subjects, the other subject nearest to the sum of
+    their unit vectors.
+    """
     cosines, names, parts = subjects.unit @ subjects.unit.T, subjects.courses, []
     others = np.where(np.eye(len(names), dtype=bool), -np.inf, cosines)
+    best, second = np.argsort(-others, axis=1, kind="stable")[:, :2].T
     for i in range(len(names) - 1):
         j = np.arange(i + 1, len(names))
-        length = np.sqrt(np.maximum(2 + 2 * cosines[i, j], 1e-12))
-        to_sum = (others[i] + others[j]) / length[:, None]
-        nearest = to_sum.argmax(axis=1)
+        to_sum = others[i] + others[i + 1 :]
+        nearest, length = (
+            to_sum.argmax(axis=1),
+            np.sqrt(np.maximum(2 + 2 * cosines[i, j], 1e-12)),
+        )
+        # An ingredient's own nearest subject may not be the other ingredient.
         alone = [
-            np.where(np.isinf(to_sum), -np.inf, one).argmax(axis=1)
-            for one in (others[i], others[j])
+            np.where(best[a] == b, second[a], best[a]) for a, b in [(i, j), (j, i)]
         ]
         new = (nearest != alone[0]) & (nearest != alone[1])
-        answers = {"nearest": names[nearest], "cosine": to_sum.max(axis=1), "new": new}
+        cosine = to_sum[np.arange(len(j)), nearest] / length
+        answers = {"nearest": names[nearest], "cosine": cosine, "new": new}
         parts.append(pd.DataFrame({"first": names[i], "second": names[j], **answers}))
     return pd.concat(parts, ignore_index=True)
 
@@ -280,7 +295,9 @@ chapter.needs(splittable.nunique() >= 5, "It needs five subjects of six courses.
 
 # %%
 def best_sums(subjects: Space) -> pd.DataFrame:
-    """For each subject that some sum lands on: the closest such sum, and the nearest subject alone."""
+    """For each subject that some sum lands on: the closest such sum, and the nearest
+    subject alone.
+    """
     closest = (
         sums(subjects)
         .sort_values("cosine", ascending=False, kind="stable")
@@ -311,7 +328,9 @@ def margins(described: pd.DataFrame, subjects: Space) -> pd.Series:
 
 # %%
 def fair_margins(space: Space, filed: pd.Series, seed: int) -> pd.Series:
-    """The margins in one random half of the courses, of the sums that the other half picks."""
+    """The margins in one random half of the courses, of the sums that the other half
+    picks.
+    """
     half = filed.sample(frac=1, random_state=seed).groupby(filed).cumcount() % 2
     picking, measuring = (centroids(space, filed[half == side]) for side in (0, 1))
     return margins(best_sums(picking), measuring)
@@ -325,8 +344,6 @@ trusted = chapter.load(2, "informative") and clear_gain(
     splits.mean(axis=1), chapter.seed
 )
 chapter.record("sum_gain", margin)
-
-# %%
 say(
     "Over {n} subjects, the mean margin is {margin:+.3f}. {verdict}",
     n=len(splits),
@@ -342,7 +359,9 @@ say(
 # %%
 chapter.needs(
     splittable.nunique() >= 5 and trusted,
-    "Sums are shown only where they pass the test above.",
+    "Sums are shown only where they pass their test."
+    if splittable.nunique() >= 5
+    else "",
 )
 
 # %% [markdown]
@@ -365,8 +384,9 @@ table(
 # %%
 for top in best.head(1).itertuples():
     chapter.finding(
-        "Judged by who takes it, {top.subject} lies between {top.first} and {top.second}. On courses held out, "
-        "such blends describe a subject better than its nearest single subject does.",
+        "Judged by who takes it, {top.subject} lies between {top.first} and "
+        "{top.second}. On courses held out, such blends describe a subject better "
+        "than its nearest single subject does.",
         key="sums",
         top=top,
     )

@@ -18,8 +18,9 @@
 # You will learn
 #
 # - how t-SNE makes a map, and how to measure what the map gets right,
-# - how to read a map: its islands, its borders and its lower-division courses,
-# - how much of the registrar's catalog can be recovered from enrollments alone.
+# - how to read a map: its islands and its borders,
+# - how much of the registrar's catalog can be recovered from enrollments alone. <!--
+#   Attributes from vectors -->
 
 # %% tags=["parameters"]
 institution = "campus"
@@ -53,10 +54,7 @@ from courseatlas.publishing.show import PALETTE, say, table
 chapter = open_chapter(5, institution, out, effort)
 
 # %%
-chapter.requires(
-    chapter.data.has_courses,
-    "It needs the courses of chapter 01, from an enrollments table.",
-)
+chapter.requires()
 
 # %% [markdown]
 # ## Vocabulary
@@ -88,7 +86,9 @@ def closest(points: np.ndarray, k: int = 10) -> np.ndarray:
 
 
 def fidelity(true: np.ndarray, mapped: np.ndarray) -> np.ndarray:
-    """For each row, the share of its true neighbors that are among its neighbors on the map."""
+    """For each row, the share of its true neighbors that are among its neighbors on the
+    map.
+    """
     return (true[:, :, None] == mapped[:, None, :]).any(axis=2).mean(axis=1)
 
 
@@ -125,8 +125,6 @@ flat = PCA(2, random_state=chapter.seed).fit_transform(space.unit)
 
 # %%
 points = lay_out(space, chapter.seed, steps=chapter.by_effort(quick=200, standard=400))
-
-# %%
 chapter.save("map", points)
 chapter.export(
     "map", points.round(3).join(courses[["title", "subject", "division"]]).reset_index()
@@ -151,7 +149,9 @@ say("Here the colors show the {name}.", name=colored_by)
 
 # %%
 def same(attribute: pd.Series, near: np.ndarray) -> pd.Series:
-    """For each course with a known attribute, the share of its neighbors that have the same value."""
+    """For each course with a known attribute, the share of its neighbors that have the
+    same value.
+    """
     codes = pd.factorize(attribute)[0]
     return pd.Series((codes[near] == codes[:, None]).mean(axis=1), attribute.index)[
         attribute != ""
@@ -169,9 +169,10 @@ draw_map(
 )
 chapter.figure(
     "map",
-    f"The {len(courses):,} courses of {chapter.settings.name}, placed by who takes them. Colors show the "
-    f"{colored_by}.",
-    f"A map with a dot for each course, colored by {colored_by}, with names beside its islands.",
+    f"The {len(courses):,} courses of {chapter.settings.name}, placed by who takes "
+    f"them. Colors show the {colored_by}.",
+    f"A map with a dot for each course, colored by {colored_by}, with names beside "
+    "its islands.",
 )
 
 # %% [markdown]
@@ -198,6 +199,21 @@ table(
     "Share of a course's neighbors that each map keeps.",
 )
 
+# %% tags=["approximate"]
+chapter.headline(
+    "The map",
+    "Each dot is one of {n:,} courses. Two lie close together when the same kinds of "
+    "student take them, so an island is a part of the curriculum that students treat "
+    "as one.",
+    "Of a course's ten closest companions, about {kept:.0f} are next to it on the "
+    "page. Directions and gaps mean nothing."
+    if chapter.load(2, "informative")
+    else "**Not at all.** On new students it does no better than chance.",
+    figure="map",
+    n=len(courses),
+    kept=10 * kept["t-SNE"].value,
+)
+
 # %% [markdown]
 # Whatever is missing from that share are neighbors that the map has torn apart. So we
 # use the map to look, and the full space to measure.
@@ -206,49 +222,51 @@ table(
 # ## Close-ups
 #
 # The paper's Figs 5B and 5C zoom in on single departments. We take the departments of
-# the first two example subjects from chapter 04, and show the part of the map around
-# each one's core.
+# the first two example subjects from [chapter 04](04_concept_decomposition.ipynb), and
+# show the part of the map around each one's core.
 
 # %%
-chapter.needs(
-    len(subjects.courses) >= 2, "It needs two subjects of three courses each."
-)
+chapter.needs(len(subjects.courses) >= 2, "It needs a catalog with two subjects.")
 
 
 # %%
-def around(center: str, n: int) -> pd.DataFrame:
+def around(points: pd.DataFrame, center: str, n: int) -> pd.DataFrame:
     """The n points of the map that are nearest to a course."""
     return points.loc[
         ((points - points.loc[center]) ** 2).sum(axis=1).nsmallest(n).index
     ]
 
 
-def draw_department(subject: str, figure: str) -> None:
-    """Draw the surroundings of the course that has most of its department next to it."""
+def draw_department(
+    points: pd.DataFrame, courses: pd.DataFrame, subject: str
+) -> tuple[str, str]:
+    """Draw the core of a subject's department. Return a caption and an alt text."""
     department = courses.department[courses.subject == subject].mode()[0]
     members = courses.index[courses.department == department]
-    view = around(same(courses.department, near_on_map)[members].idxmax(), 32)
+    core = same(courses.department, closest(points.to_numpy()))[members].idxmax()
+    view = around(points, core, 32)
     distance = np.hypot(*(view - view.iloc[0]).to_numpy().T)
     inside = view[view.index.isin(members) & (distance <= 1.6 * np.median(distance))]
     view = view[((view >= inside.min()) & (view <= inside.max())).all(axis=1)]
-    draw_map(
-        view,
-        labels=courses.title,
-        highlight=members,
-        ax=plt.subplots(figsize=(8.5, 5.5))[1],
-    )
-    caption = f"The densest part of {department}, a department of {len(members)} courses. Others are grey."
-    chapter.figure(
-        figure, caption, f"A close-up with the titles of courses of {department}."
+    draw_map(view, None, courses.title, members, plt.subplots(figsize=(8.5, 5.5))[1])
+    return (
+        f"The densest part of {department}, which has {len(members)} courses. Others "
+        "are grey.",
+        f"A close-up with the titles of courses of {department}.",
     )
 
 
 # %%
 chosen = examples(subjects.courses, chapter.settings.examples.subjects, 2)
-draw_department(chosen[0], "first_department")
+chapter.figure("first_department", *draw_department(points, courses, chosen[0]))
+
+# %% [markdown]
+# Look for the structure inside the department: a sequence that lies in a row, or a
+# specialty that keeps to one corner. A grey dot among them is a course of another
+# department that these students treat as their own. Here is the second.
 
 # %%
-draw_department(chosen[1], "second_department")
+chapter.figure("second_department", *draw_department(points, courses, chosen[1]))
 
 # %% [markdown]
 # Figs 6 and 7 of the paper show clusters that cross departments. A rule can find them:
@@ -265,33 +283,30 @@ crossing = (mixing * tightness).dropna().sort_values(ascending=False, kind="stab
 
 
 # %%
-def draw_crossing(center: str, figure: str) -> None:
-    """Draw the surroundings of a course, colored by subject."""
-    view = around(center, 16)
-    draw_map(
-        view,
-        courses.subject[view.index],
-        courses.title,
-        ax=plt.subplots(figsize=(8.5, 5.5))[1],
-    )
+def draw_crossing(
+    points: pd.DataFrame, courses: pd.DataFrame, center: str
+) -> tuple[str, str]:
+    """Draw the surroundings of a course, and return a caption and a description."""
+    view, ax = around(points, center, 16), plt.subplots(figsize=(8.5, 5.5))[1]
+    draw_map(view, courses.subject[view.index], courses.title, ax=ax)
     where = f"around “{courses.title[center]}”"
-    chapter.figure(
-        figure,
-        f"The subjects {where}.",
-        f"A close-up with the titles of the courses {where}.",
-    )
+    return f"The subjects {where}.", f"A close-up with the courses' titles {where}."
 
 
 # %%
-draw_crossing(crossing.index[0], "first_crossing")
+chapter.figure("first_crossing", *draw_crossing(points, courses, crossing.index[0]))
+
+# %% [markdown]
+# Read the titles and ask what joins them. It may be a theme that no one department
+# owns, or only a degree that requires them all. The vectors cannot tell those two
+# apart, but someone who knows the curriculum can.
 
 # %%
 elsewhere = crossing[1:].drop(
     space.nearest(crossing.index[0], 60).index, errors="ignore"
 )
-draw_crossing(
-    elsewhere.index[0] if len(elsewhere) else crossing.index[-1], "second_crossing"
-)
+other = elsewhere.index[0] if len(elsewhere) else crossing.index[-1]
+chapter.figure("second_crossing", *draw_crossing(points, courses, other))
 
 # %% [markdown]
 # ## Lower-division courses
@@ -307,7 +322,8 @@ chapter.resume()
 
 # %%
 def lower_levels(levels: pd.Series) -> list[str]:
-    """The levels named as lower-division, or else the lowest-numbered ones that hold a tenth of the courses.
+    """The levels named as lower-division, or else the lowest-numbered ones that hold a
+    tenth of the courses.
 
     Empty if neither names nor numbers tell, or if no other level would be left.
     """
@@ -334,7 +350,8 @@ lowest = lower_levels(courses.level[courses.subject != ""])
 # %%
 chapter.needs(
     len(subjects.courses) >= 2 and lowest,
-    "It needs subjects, and a level column in the catalog, such as lower/upper or 1/2/3.",
+    "It needs subjects, and a level column in the catalog, such as lower/upper or "
+    "1/2/3.",
 )
 
 # %%
@@ -345,7 +362,8 @@ draw_map(
 )
 chapter.figure(
     "lower_division",
-    f"The same map, with the lower-division courses (level: {', '.join(lowest)}) in color.",
+    f"The same map, with the lower-division courses (level: {', '.join(lowest)}) in "
+    "color.",
     "The map of all courses, grey but for the lower-division ones.",
 )
 
@@ -366,7 +384,9 @@ table(
 
 # %%
 def excess(rows: np.ndarray) -> float:
-    """Mean mixing (first column) of the lower-division courses (second column), minus that of the rest."""
+    """Mean mixing (first column) of the lower-division courses (second column), minus
+    that of the rest.
+    """
     lower = rows[:, 1] == 1
     return (
         rows[lower, 0].mean() - rows[~lower, 0].mean()
@@ -386,10 +406,16 @@ effect, word2vec_effect = (
 )
 chapter.record("lower_division_gain", word2vec_effect)
 say(
-    "Lower-division mixing minus that of the rest is {ours:+.2f}. In word2vec's space it is {theirs:+.2f}.",
+    "Lower-division mixing minus that of the rest is {ours:+.2f}. In word2vec's space "
+    "it is {theirs:+.2f}.",
     ours=effect,
     theirs=word2vec_effect,
 )
+
+# %% [markdown]
+# An interval above zero agrees with the paper: beginners' courses mingle across
+# subjects. One that includes zero says that any cloud we see on the map may be in the
+# eye.
 
 # %% [markdown]
 # ## Paths and halves
@@ -400,9 +426,7 @@ say(
 # and walk between the two subjects farthest apart in it.
 
 # %%
-chapter.needs(
-    len(subjects.courses) >= 4, "It needs four subjects of three courses each."
-)
+chapter.needs(len(subjects.courses) >= 4, "It needs a catalog with four subjects.")
 
 # %%
 cosines = subjects.unit @ subjects.unit.T
@@ -427,7 +451,8 @@ touching = np.zeros(
 touching[codes[:, None], codes[near_on_map]] = True
 touching = (touching | touching.T)[:-1, :-1]
 say(
-    "The path is {path}. Of its {n} steps, {hits} join subjects adjacent on the map; of all pairs, {all:.0%} do.",
+    "The path is {path}. Of its {n} steps, {hits} join subjects adjacent on the map; "
+    "of all pairs, {all:.0%} do.",
     path=" → ".join(subjects.courses[path]),
     n=len(path) - 1,
     hits=touching[path[:-1], path[1:]].sum(),
@@ -484,34 +509,42 @@ chapter.needs(
 # Cross-listed and equivalent courses are **twins**, with nearly the same vector. With
 # one twin in training and the other held out, we would be testing memory. So a family
 # of twins always goes into one fold. An attribute that merely repeats another is left
-# out, lest it count twice. And the judging courses of chapter 02 helped to choose the
-# space, so they may train the regression but are never scored.
+# out, lest it count twice. And the judging courses of
+# [chapter 02](02_model_search.ipynb) helped to choose the space, so they may train the
+# regression but are never scored.
 
 # %%
 tested = courses.index.difference(chapter.load(2, "judging courses"), sort=False)
+splits = chapter.by_effort(quick=3, standard=5)
+folds = GroupKFold(splits, shuffle=True, random_state=chapter.seed)
+enough = chapter.by_effort(quick=1_000, standard=3_000, thorough=len(courses))
+say(
+    "There are {n:,} courses to test, in {k} folds. We stop after the fold that takes "
+    "us past {enough:,}."
+    if len(courses) > enough
+    else "There are {n:,} courses to test, in {k} folds.",
+    n=len(tested),
+    k=splits,
+    enough=enough,
+)
 
 
 # %%
-def correct(space: Space, attribute: str) -> pd.Series:
-    """For each tested course with the attribute, whether a model trained on the other folds gets it right."""
-    known = (courses[attribute] != "").to_numpy()
-    inputs, truth = (
-        space.unit[known],
-        pd.factorize(courses[attribute][known], sort=True)[0],
-    )
-    folds = GroupKFold(
-        chapter.by_effort(quick=3, standard=5), shuffle=True, random_state=chapter.seed
-    )
-    guess = np.empty_like(truth)
+def correct(
+    space: Space, values: pd.Series, family: pd.Series, folds: GroupKFold, enough: int
+) -> pd.Series:
+    """Whether each value is predicted, fold by fold until there are `enough`."""
+    known = (values != "").to_numpy()
+    inputs, truth = space.unit[known], pd.factorize(values[known], sort=True)[0]
+    guess = np.full_like(truth, -1)
     for train, test in folds.split(inputs, groups=family[known]):
-        model = LogisticRegression(C=30, tol=1e-3, max_iter=500)
-        varied = len(set(truth[train])) > 1
-        guess[test] = (
-            model.fit(inputs[train], truth[train]).predict(inputs[test])
-            if varied
-            else truth[train[0]]
-        )
-    return pd.Series(guess == truth, courses.index[known], dtype=float).filter(tested)
+        guess[test] = truth[train[0]]
+        if len(set(truth[train])) > 1:
+            model = LogisticRegression(C=30, tol=1e-3, max_iter=500)
+            guess[test] = model.fit(inputs[train], truth[train]).predict(inputs[test])
+        if (guess >= 0).sum() >= enough:
+            break
+    return pd.Series(guess == truth, values.index[known], dtype=float)[guess >= 0]
 
 
 # %% [markdown]
@@ -527,7 +560,12 @@ def correct(space: Space, attribute: str) -> pd.Series:
 warnings.filterwarnings("ignore", message="The number of unique classes")
 values = attributes[usable].where(attributes != "")
 right = {
-    "word2vec": pd.DataFrame({name: correct(word2vec, name) for name in usable}),
+    "word2vec": pd.DataFrame(
+        {
+            name: correct(word2vec, courses[name], family, folds, enough)
+            for name in usable
+        }
+    ).filter(tested, axis=0),
     "majority class": (values == values.mode().iloc[0])
     .astype(float)
     .where(values.notna())
@@ -561,9 +599,9 @@ table(scores.map("{:.0%}".format), "Accuracy on held-out courses, with 95% inter
 # ## Is it the model, or the enrollments?
 #
 # Perhaps any summary of who takes what would sort courses by subject. So we give the
-# same regression, in the same folds, the simple spaces of chapter 02. Co-enrollment has
-# a dimension for every course, which makes the regression slow: past 1,000 courses it
-# needs `thorough` effort.
+# same regression, in the same folds, the simple spaces of
+# [chapter 02](02_model_search.ipynb). Co-enrollment has a dimension for every course,
+# which makes the regression slow: past 1,000 courses it needs `thorough` effort.
 
 # %%
 chapter.needs("subject" in usable, "It needs two or more subjects.")
@@ -588,7 +626,13 @@ fitted = [
     if other.vectors.shape[1] <= widest and name != "shuffled"
 ]
 named = pd.DataFrame(
-    {name: correct(spaces[name], "subject") for name in fitted if name != "word2vec"}
+    {
+        name: correct(spaces[name], courses.subject, family, folds, enough).filter(
+            tested
+        )
+        for name in fitted
+        if name != "word2vec"
+    }
 )
 named["word2vec"] = right["word2vec"].subject
 rival = named.filter(list(simple)).mean().idxmax()
@@ -598,10 +642,14 @@ rival = named.filter(list(simple)).mean().idxmax()
 # from its own subject.
 
 # %% tags=["approximate"]
-shares = {
-    name: same(courses.subject, other.neighbors()[0]).filter(tested)
-    for name, other in spaces.items()
-}
+rows_tested, subject = (
+    space.rows(named.dropna().index),
+    pd.factorize(courses.subject)[0],
+)
+shares = {}
+for name, other in spaces.items():
+    alike = subject[other.neighbors(rows=rows_tested)[0]] == subject[rows_tested, None]
+    shares[name] = pd.Series(alike.mean(axis=1), courses.index[rows_tested])
 columns = {
     "subject named": named,
     f"gain over {rival}": named.sub(named[rival], axis=0),
@@ -622,6 +670,11 @@ table(
     f"The subjects of {len(named):,} tested courses, with 95% intervals over families.",
 )
 
+# %% [markdown]
+# The middle column is the fair test, since it pairs each course with itself under the
+# best simple method. If a plain count names subjects as well as the vectors do, then
+# the credit belongs to the enrollments, and not to the model.
+
 # %%
 accuracy, gains = compared["subject named"], compared[f"gain over {rival}"]
 above_floor = (named.word2vec - right["majority class"].subject).dropna()
@@ -639,9 +692,8 @@ for name, estimate in results.items():
 
 # %% tags=["approximate"]
 chapter.finding(
-    "On the map, courses taken by the same kinds of student lie together. From who takes it, we can name the "
-    "subject of {ours:.0%} of courses, against {plain:.0%} by {rival}, the best simple method: {verdict}.",
-    figure="map",
+    "From who takes it, we can name the subject of {ours:.0%} of courses, against "
+    "{plain:.0%} by {rival}, the best simple method: {verdict}.",
     key="subjects",
     ours=accuracy["the book's space"].value,
     plain=accuracy[rival].value,
@@ -656,7 +708,7 @@ chapter.finding(
 #
 # - t-SNE keeps as many neighbors together as it can. Fidelity says how many; directions
 #   and gaps say little.
-# - What the map suggests, such as a cloud of lower-division courses, can be measured in
+# - What the map suggests can be measured in
 #   the full space.
 # - To see what the vectors know, predict attributes of held-out courses, with twins
 #   kept in one fold. The majority class is a floor; the real rivals are simple counts

@@ -39,7 +39,7 @@ from scipy.special import entr
 
 from courseatlas.chapter import open_chapter
 from courseatlas.courses.baselines import shuffled
-from courseatlas.courses.space import best, top, unit
+from courseatlas.courses.space import Space, best, top, unit
 from courseatlas.courses.subjects import centroids, examples
 from courseatlas.courses.word_model import WordModel, epochs, fit, targets
 from courseatlas.courses.words import make_bags, stems_of
@@ -50,15 +50,16 @@ from courseatlas.thresholds import DESCRIPTIONS, WITNESSES
 chapter = open_chapter(6, institution, out, effort)
 
 # %%
-chapter.requires(
-    chapter.data.has_courses
-    and chapter.load(1, "courses").description.replace("", None).nunique()
-    >= DESCRIPTIONS,
-    f"It needs enrollments, and a catalog that describes at least {DESCRIPTIONS} courses.",
-)
+chapter.requires()
 
 # %%
 space, courses = chapter.load(2, "space"), chapter.load(1, "courses")
+
+# %%
+chapter.requires(
+    courses.description.replace("", None).nunique() >= DESCRIPTIONS,
+    f"It needs descriptions of {DESCRIPTIONS} of the mapped courses.",
+)
 
 # %% [markdown]
 # ## Vocabulary
@@ -142,6 +143,7 @@ raw = make_bags(
     language,
     listed.keep,
 )
+say("That leaves {n:,} words and phrases.", n=len(raw.words))
 
 # %%
 chapter.requires(
@@ -168,8 +170,6 @@ by_subject = (
     .to_numpy(float)
 )
 frequency = by_subject.sum(axis=0)
-
-# %%
 metrics = pd.DataFrame(
     {"frequency": frequency, "breadth": (by_subject > 0).sum(axis=0)}
 )
@@ -193,8 +193,6 @@ generic = (candidate & (metrics.breadth >= 0.75 * by_chance)).to_numpy()
 removed = generic | raw.stems.isin(stems_of(listed.remove, language))
 removed &= ~raw.stems.isin(stems_of(listed.keep, language))
 bags = raw.without(removed)
-
-# %%
 marked = pd.Series(raw.words + np.where(removed, " ✗", ""))
 leaders = {
     name: marked[order.dropna().nsmallest(10).index].reset_index(drop=True)
@@ -216,6 +214,10 @@ say(
     n=removed.sum(),
     kept=len(bags.words),
 )
+
+# %% [markdown]
+# Check the crosses. A word of real content that has one belongs under `words.keep`, and
+# a word of administration that lacks one under `words.remove`.
 
 # %% [markdown]
 # ## Withholding subjects
@@ -245,7 +247,9 @@ fold = group.map(dict(zip(dealt, np.arange(len(dealt)) % 5, strict=True))).to_nu
 def echoes(
     used: csr_array, descriptions: pd.Series, withheld: np.ndarray
 ) -> np.ndarray:
-    """Which courses have the description of a withheld one, or nearly its words (a cosine of 0.8)."""
+    """Which courses have the description of a withheld one, or nearly its words (a
+    cosine of 0.8).
+    """
     bags = csr_array(used / np.sqrt(np.maximum(used.sum(axis=1), 1))[:, None])
     alike = ((bags @ bags[withheld].T) >= 0.8).sum(axis=1) > 0
     return (
@@ -259,6 +263,8 @@ trains = [
     described & ~echoes(raw.used, courses.description, described & (fold == i))
     for i in range(5)
 ]
+sizes = {"tested": map(np.sum, tests), "trained on": map(np.sum, trains)}
+table(pd.DataFrame(sizes).add_prefix("fold ", axis=0).T, "Courses in each fold.")
 
 # %%
 chapter.requires(
@@ -273,9 +279,11 @@ def precision(guesses: np.ndarray, used: csr_array) -> np.ndarray:
     return np.take_along_axis(used.toarray(), guesses, axis=1).mean(axis=1, dtype=float)
 
 
-def score(model: Any, test: np.ndarray, vectors: np.ndarray = space.unit) -> np.ndarray:
+def score(
+    model: Any, vectors: np.ndarray, used: csr_array, test: np.ndarray
+) -> np.ndarray:
     """The precision of the ten words that a model infers for each test course."""
-    return precision(top(model.probabilities(vectors[test])), bags.used[test])
+    return precision(top(model.probabilities(vectors[test])), used[test])
 
 
 # %% [markdown]
@@ -314,10 +322,16 @@ for ax, (name, values) in zip(
     ax.set(xlabel="Epochs", ylabel=name)
 chapter.figure(
     "epochs",
-    "Precision and rarity of the words inferred for the first fold. The dashed line marks our choice. "
-    "A word that is one bit rarer is used by half as many courses.",
-    "Two line charts against the number of epochs: the precision of the inferred words, and their rarity.",
+    "Precision and rarity of the words inferred for the first fold. The dashed line "
+    "marks our choice. A word that is one bit rarer is used by half as many courses.",
+    "Two line charts against the number of epochs: the precision of the inferred "
+    "words, and their rarity.",
 )
+
+# %% [markdown]
+# The two curves pull against each other. Rarer words tell a reader more, and are harder
+# to get right, so we stop where precision is highest, and among equals where the words
+# are rarest.
 
 # %% [markdown]
 # ## A rival with nothing to train
@@ -335,7 +349,9 @@ class Neighbors:
     k: int
 
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
-        """The share of each word in the weighted bags of each vector's k nearest courses."""
+        """The share of each word in the weighted bags of each vector's k nearest
+        courses.
+        """
         queries, k = unit(np.atleast_2d(vectors)), min(self.k, len(self.vectors))
         near, cosines = best(
             lambda part: queries[part] @ self.vectors.T, len(queries), k
@@ -349,8 +365,10 @@ class Neighbors:
         return votes / np.maximum(votes.sum(axis=1, keepdims=True), 1e-12)
 
 
-def borrow(train: np.ndarray, k: int, bias: float) -> Neighbors:
-    return Neighbors(space.unit[train], targets(bags.used[train], bias), k)
+def borrow(
+    vectors: np.ndarray, used: csr_array, train: np.ndarray, k: int, bias: float
+) -> Neighbors:
+    return Neighbors(vectors[train], targets(used[train], bias), k)
 
 
 # %% [markdown]
@@ -358,9 +376,10 @@ def borrow(train: np.ndarray, k: int, bias: float) -> Neighbors:
 # there will supply the book's topics.
 
 # %% tags=["approximate"]
+known = space.unit, bags.used
 tried = pd.Series(
     {
-        (k, bias): score(borrow(trains[0], k, bias), tests[0]).mean()
+        (k, bias): score(borrow(*known, trains[0], k, bias), *known, tests[0]).mean()
         for k in (10, 30, 100)
         for bias in (0, 0.5)
     }
@@ -393,19 +412,20 @@ blind = {
 commonest = {i: top(bags.used[trains[i] & once].sum(axis=0)[None]) for i in blind}
 
 
-def evaluate(i: int) -> pd.DataFrame:
-    """The precision of both models and their baselines for each course of a test fold."""
-    scores = {
-        "regression": score(blind[i], tests[i]),
-        "nearest courses": score(borrow(trains[i], how_many, best_bias), tests[i]),
+null, parts = shuffled(space, chapter.seed).unit, []
+for i, regression in blind.items():
+    nearest = borrow(*known, trains[i], how_many, best_bias)
+    by_method = {
+        "regression": score(regression, *known, tests[i]),
+        "nearest courses": score(nearest, *known, tests[i]),
         "most frequent words": precision(commonest[i], bags.used[tests[i]]),
-        "shuffled": score(blind[i], tests[i], shuffled(space, chapter.seed).unit),
+        "shuffled": score(regression, null, bags.used, tests[i]),
     }
-    return pd.DataFrame(scores, courses.index[tests[i]])
+    parts.append(pd.DataFrame(by_method, courses.index[tests[i]]))
 
 
 # %%
-results = pd.concat(map(evaluate, blind))
+results = pd.concat(parts)
 found, gains = (
     pd.Series(
         {
@@ -420,6 +440,11 @@ shown_gains = {
     "gain over frequent words": gains.map("{:+.1%}".format),
 }
 table(pd.DataFrame(shown_gains), "Withheld courses; intervals resample subjects.")
+
+# %% [markdown]
+# These shares look small, but a description uses a few dozen words out of thousands,
+# and the shuffled row shows what guessing gets. The closer contest is between our two
+# models, so we pair them course by course.
 
 # %%
 edge = over_groups(results.regression - results["nearest courses"], group, chapter.seed)
@@ -440,8 +465,9 @@ passed = (gains.map(lambda gain: gain.low) > 0) & (
     group[results.index].nunique() >= WITNESSES
 )
 chapter.finding(
-    "With a course's description hidden, {ours:.1%} of the words that we guess from its enrollments are in "
-    "that description. Guessing the catalog's most common words gets {plain:.1%}. {verdict}",
+    "With a course's description hidden, {ours:.1%} of the words that we guess from "
+    "its enrollments are in that description. Guessing the catalog's most common "
+    "words gets {plain:.1%}. {verdict}",
     key="words",
     ours=found[better].value,
     plain=found["most frequent words"].value,
@@ -459,7 +485,7 @@ chapter.finding(
 lucky = np.random.default_rng(chapter.seed).permutation(np.flatnonzero(described))
 hidden, seen = lucky[: len(lucky) // 5], lucky[len(lucky) // 5 :]
 flattering = bootstrap(
-    score(fit(space.unit[seen], bags.used[seen], 0.5, passes), hidden),
+    score(fit(space.unit[seen], bags.used[seen], 0.5, passes), *known, hidden),
     seed=chapter.seed,
 )
 say("Scored that way, precision is {precision:.1%}.", precision=flattering)
@@ -473,12 +499,16 @@ models = {
     for bias in (0.5, 1)
 }
 supplier = (
-    models[0.5] if better == "regression" else borrow(described, how_many, best_bias)
+    models[0.5]
+    if better == "regression"
+    else borrow(*known, described, how_many, best_bias)
 )
 shares = supplier.probabilities(space.unit)
 likeliest = top(shares, 20)
+
+# %%
 chapter.needs(
-    passed[better], "Topics are kept only where guessed words pass the test above."
+    passed[better], "Topics are kept only where guessed words pass their test."
 )
 
 # %% [markdown]
@@ -508,26 +538,26 @@ chapter.resume()
 subjects = centroids(space, courses.subject)
 
 
-def describe(model: WordModel, vector: np.ndarray, k: int = 8) -> str:
+def describe(model: WordModel, words: pd.Index, vector: np.ndarray, k: int = 8) -> str:
     """The k most likely words for a vector."""
-    return ", ".join(bags.words[top(model.probabilities(vector), k)[0]])
+    return ", ".join(words[top(model.probabilities(vector), k)[0]])
 
 
 # %%
 chapter.needs(
     len(subjects.courses) >= 2 and passed["regression"],
-    "It needs two subjects of three courses each, and a regression that has passed the test above.",
+    "It needs two subjects, and a regression that has passed its test.",
 )
 
 # %% [markdown]
 # A subject's centroid is a vector like any other, although no description belongs to
-# it. This is the paper's Table 6, for the example subjects of chapter 04 and the next
-# largest.
+# it. This is the paper's Table 6, for the example subjects of
+# [chapter 04](04_concept_decomposition.ipynb) and the next largest.
 
 # %% tags=["word-lists"]
 shown = examples(subjects.courses, chapter.settings.examples.subjects, 6)
 columns = {
-    f"bias {bias}": [describe(model, subjects[name]) for name in shown]
+    f"bias {bias}": [describe(model, bags.words, subjects[name]) for name in shown]
     for bias, model in models.items()
 }
 table(pd.DataFrame(columns, shown), "Words inferred for subjects' centroids.")
@@ -554,14 +584,18 @@ chapter.needs(len(unread) >= WITNESSES, "It needs ten subjects of three courses 
 
 
 # %%
-def subject_gain(name: str, i: int) -> float:
-    """The precision of a withheld subject's words on its own courses, less that of the most frequent words."""
+def subject_gain(
+    model: WordModel, centroid: np.ndarray, own: csr_array, commonest: np.ndarray
+) -> float:
+    """The precision of a subject's words on its own courses, less the baseline's."""
+    inferred = top(model.probabilities(centroid))
+    return np.mean(precision(inferred, own) - precision(commonest, own))
+
+
+by_unread = pd.Series(dtype=float)
+for name, i in unread.items():
     own = bags.used[tests[i] & (group == name).to_numpy()]
-    inferred = top(blind[i].probabilities(subjects[name]))
-    return np.mean(precision(inferred, own) - precision(commonest[i], own))
-
-
-by_unread = pd.Series({name: subject_gain(name, i) for name, i in unread.items()})
+    by_unread[name] = subject_gain(blind[i], subjects[name], own, commonest[i])
 readable = clear_gain(by_unread, chapter.seed)
 say(
     "Over {n} withheld subjects, precision changes by {gain:+.1%}. {verdict}",
@@ -576,58 +610,58 @@ say(
 if readable:
     largest = by_unread.head(6)
     inferred = {
-        name: describe(blind[unread[name]], subjects[name]) for name in largest.index
+        name: describe(blind[unread[name]], bags.words, subjects[name])
+        for name in largest.index
     }
     table(
         pd.DataFrame(
             {"inferred words": inferred, "better than frequent words": largest > 0}
         ),
-        "The largest withheld subjects, described by a model that saw none of their text.",
+        "The largest withheld subjects, described by a model that saw none of their "
+        "text.",
     )
 
 # %% [markdown]
 # ## The origin, and differences
 #
-# Second is the origin, the vector of zeros. It leans toward no course, so only the
-# intercepts speak: these are the words that the model offers when it knows nothing.
+# The paper also describes the origin, the vector of zeros. It leans toward no course,
+# so only the intercepts speak: these are the words that the model offers when it knows
+# nothing.
 
 # %%
-chapter.needs(
-    passed["regression"], "It needs a regression that has passed the test above."
-)
+chapter.needs(passed["regression"], "It needs a regression that has passed its test.")
 
 # %% tags=["word-lists"]
 origin = np.zeros(space.vectors.shape[1])
-say("The origin's words are: {words}.", words=describe(models[0.5], origin))
+say("The origin's words are: {words}.", words=describe(models[0.5], bags.words, origin))
 
 # %% [markdown]
-# Third is the difference of two courses: what does one have that the other lacks? We
-# take the courses under `examples.courses` in the settings, then the best attended, and
-# compare them two by two. The courses nearest to each difference are a second opinion
-# on what it means.
+# Another such vector is the difference of two courses: what does one have that the
+# other lacks? We take the courses under `examples.courses` in the settings, then the
+# best attended, and compare them two by two. The courses nearest to each difference are
+# a second opinion on what it means.
 
 
 # %%
-def difference(a: str, b: str) -> dict[str, str]:
-    """The words and the nearest other courses for a - b."""
+def difference(
+    space: Space, titles: pd.Series, a: str, b: str
+) -> tuple[np.ndarray, str]:
+    """The direction of a - b, and the other courses that are nearest to it."""
     vector = unit(unit(space[a]) - unit(space[b]))
-    return {
-        "course": courses.title[a],
-        "minus": courses.title[b],
-        "inferred words": describe(models[0.5], vector, 6),
-        "nearest courses": "; ".join(
-            courses.title[space.nearest(vector, 3, exclude=[a, b]).index]
-        ),
-    }
+    return vector, "; ".join(titles[space.nearest(vector, 3, exclude=[a, b]).index])
 
 
 # %% tags=["word-lists"]
 popular = courses.students[scored].sort_values(ascending=False, kind="stable").index
 a, b, c, d = examples(popular, chapter.settings.examples.courses, 4)
-table(
-    pd.DataFrame(map(difference, [a, b, c, d], [b, a, d, c])),
-    "Differences of two courses, both ways.",
-)
+lines = []
+for pair in [[a, b], [b, a], [c, d], [d, c]]:
+    vector, around = difference(space, courses.title, *pair)
+    lines.append(
+        [*courses.title[pair], describe(models[0.5], bags.words, vector, 6), around]
+    )
+headings = ["course", "minus", "inferred words", "nearest courses"]
+table(pd.DataFrame(lines, columns=headings), "Differences of two courses, both ways.")
 
 # %% [markdown]
 # Read such words with care. They say what the students of a course also study, which

@@ -14,11 +14,12 @@
 # the learner?**
 #
 # Brooks, Thompson and Teasley tried it on a massive open online course. We repeat their
-# three experiments, including the one that went wrong. You will learn
+# experiments, as far as the offerings allow. You will learn
 #
 # - how to turn a log of any length into a fixed list of features,
 # - how to read a decision tree as rules, and to score it with Cohen's kappa, and
-# - why a model that describes one class well can fail on the next.
+# - why a model that describes one class well can fail on the next. <!-- R2: predicting
+#   the next offering -->
 
 # %% tags=["parameters"]
 institution = "campus"
@@ -27,6 +28,7 @@ effort = "standard"
 
 # %%
 from itertools import pairwise
+from typing import NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -54,7 +56,7 @@ from courseatlas.publishing.show import say, table
 from courseatlas.thresholds import TREE_LEARNERS
 
 chapter = open_chapter(7, institution, out, effort)
-data, settings = chapter.data, chapter.settings
+data, settings, seed = chapter.data, chapter.settings, chapter.seed
 
 # %% [markdown]
 # ## Two learners, nine days
@@ -144,10 +146,7 @@ kappa([True, True, False, False], [True, False, False, False])
 # ## Features of a whole class
 
 # %%
-chapter.requires(
-    data.has_events,
-    "Add an events table, a learning platform's log, to predict outcomes.",
-)
+chapter.requires()
 
 # %% [markdown]
 # The paper reads days 0 to 70 and three resources. We take those named under
@@ -163,21 +162,22 @@ events = among_enough(
 events = among_enough(events, "resource", "learner", threshold)
 
 
-def by_offering(events: pd.DataFrame, days: int) -> dict[str, Cohort]:
+def by_offering(events: pd.DataFrame, days: int, fewest: int) -> dict[str, Cohort]:
     return {
         name: Cohort(days, pd.Index(rows["learner"].unique(), "str"), rows)
         for name, rows in events.groupby("offering")
-        if rows["learner"].nunique() >= threshold
+        if rows["learner"].nunique() >= fewest
     }
 
 
-logs = by_offering(events, PAPER_DAYS)
+logs = by_offering(events, PAPER_DAYS, threshold)
 resources = paper_resources(events, settings.ngram_resources)
 
 # %%
 chapter.requires(
     logs,
-    f"No offering has {threshold} learners with an event in its first ten weeks. Check the start dates.",
+    f"No offering has {threshold} learners with an event in its first ten weeks. "
+    "Check the start dates.",
 )
 
 # %% [markdown]
@@ -188,39 +188,46 @@ chapter.requires(
 
 
 # %%
-def balanced(offering: str, outcome: pd.Series, log: Cohort) -> pd.Series:
-    """By learner, a yes-or-no outcome from the roster's rows, for as many learners with each answer."""
-    rows = (
-        data.roster.assign(yes=outcome)
-        .query("offering == @offering")
-        .set_index("learner")
-        .sort_index()
-    )
+class Sample(NamedTuple):
+    """An offering's log, and a yes-or-no outcome for some of its learners."""
+
+    log: Cohort
+    outcome: pd.Series
+
+
+def balanced(roster: pd.DataFrame, log: Cohort, seed: int) -> Sample:
+    """From one offering's roster, as many learners with `yes` as without."""
+    rows = roster.set_index("learner").sort_index()
     yes = (
-        rows.loc[(rows["grade"] != 0) & rows.index.isin(log.learners), "yes"]
+        rows.yes[(rows["grade"] != 0) & rows.index.isin(log.learners)]
         .dropna()
         .astype(bool)
     )
-    return yes.groupby(yes).sample(
-        min(yes.sum(), (~yes).sum()), random_state=chapter.seed
+    return Sample(
+        log, yes.groupby(yes).sample(min(yes.sum(), (~yes).sum()), random_state=seed)
     )
 
 
-def large_samples(outcome: pd.Series, logs: dict[str, Cohort]) -> dict[str, pd.Series]:
-    """The balanced sample of each finished offering, if it is large enough for a tree."""
-    drawn = {
-        name: balanced(name, outcome, logs[name])
-        for name in finished(data.roster)
-        if name in logs
-    }
-    return {
-        name: sample
-        for name, sample in drawn.items()
-        if len(sample) >= max(2 * TREE_LEARNERS, threshold)
-    }
+def large_samples(
+    roster: pd.DataFrame, logs: dict[str, Cohort], fewest: int, seed: int
+) -> dict[str, Sample]:
+    """The balanced sample of each finished offering that is large enough for a tree."""
+    names = [name for name in finished(roster) if name in logs]
+    drawn = {n: balanced(roster[roster["offering"] == n], logs[n], seed) for n in names}
+    least = max(2 * TREE_LEARNERS, fewest)
+    return {name: each for name, each in drawn.items() if len(each.outcome) >= least}
 
 
-samples = {} if data.roster is None else large_samples(data.roster["at_risk"], logs)
+samples = {}
+if data.roster is not None:
+    samples = large_samples(
+        data.roster.assign(yes=data.roster["at_risk"]), logs, threshold, seed
+    )
+say(
+    "Of {n} offerings with a log, {large} can teach a tree.",
+    n=len(logs),
+    large=len(samples),
+)
 
 # %% [markdown]
 # We want two offerings: a first to learn from and a second to predict. The settings may
@@ -241,10 +248,12 @@ def use_of(resource: str, log: Cohort) -> np.ndarray:
     )
 
 
-def drift(pair: tuple[str, str]) -> pd.Series:
-    return pd.Series(
-        {r: lost_use(*[use_of(r, logs[name]) for name in pair]) for r in resources}
-    )
+def drift(
+    past: Cohort, present: Cohort, resources: list[str], days: int = PAPER_DAYS
+) -> pd.Series:
+    """The lost use of each resource."""
+    uses = {r: [use_of(r, log)[:, :days] for log in (past, present)] for r in resources}
+    return pd.Series({resource: lost_use(*both) for resource, both in uses.items()})
 
 
 # %%
@@ -253,7 +262,7 @@ pairs = [pair for _, runs in usable.groupby("course") for pair in pairwise(runs.
 named = [name for name in settings.examples.offerings if name in usable.index][:2]
 chosen = max(
     pairs or pairwise(usable.index),
-    key=lambda pair: drift(pair).max(),
+    key=lambda pair: drift(logs[pair[0]], logs[pair[1]], resources).max(),
     default=usable.index,
 )
 chosen = list(dict.fromkeys([*named, *chosen]))[:2]
@@ -272,7 +281,8 @@ features = {
     for name in chosen
 }
 say(
-    "In {first} we read {resources}: {n:,} features, of which {constant:,} are the same for everyone.",
+    "In {first} we read {resources}: {n:,} features, of which {constant:,} are the "
+    "same for everyone.",
     first=first,
     resources=", ".join(resources),
     n=features[first].shape[1],
@@ -301,9 +311,15 @@ ax.set_xlabel("day of the offering")
 ax.figure.supylabel("accesses per learner", size="medium")
 chapter.figure(
     "accesses",
-    "Accesses by day, per resource and offering. A line that would stand for only a few learners is left out.",
+    "Accesses by day, per resource and offering. A line that would stand for only a "
+    "few learners is left out.",
     "Line charts of daily accesses, one for each resource.",
 )
+
+# %% [markdown]
+# Weekly teeth are a timetable, and tall spikes are deadlines. Where one line leaves the
+# other, the same habit will give different features in the two offerings, and a rule
+# learned on one may misfire on the other.
 
 # %% [markdown]
 # ## R1: describing one offering
@@ -311,7 +327,8 @@ chapter.figure(
 # %%
 chapter.needs(
     samples,
-    f"The tree needs a finished offering with {TREE_LEARNERS} active learners of each outcome.",
+    f"The tree needs a finished offering with {TREE_LEARNERS} active learners of each "
+    "outcome.",
 )
 
 # %% [markdown]
@@ -337,14 +354,17 @@ def conditions(feature: str, threshold: float) -> tuple[str, str]:
 
 
 def rules(model: DecisionTreeClassifier, fewest: int, node: int = 0) -> list[str]:
-    """The lines of a tree's listing. A split that would leave under `fewest` learners is not shown."""
+    """The lines of a tree's listing. A split that would leave under `fewest` learners
+    is not shown.
+    """
     tree, lines = model.tree_, []
     children = [tree.children_left[node], tree.children_right[node]]
     if children[0] < 0 or tree.n_node_samples[children].min() < fewest:
         shares, size = tree.value[node, 0], tree.n_node_samples[node]
         verdict = "at risk" if model.classes_[shares.argmax()] else "not at risk"
         return [
-            f"→ {verdict} ({roughly(size, fewest)} / {roughly(round(size * (1 - shares.max())), fewest)})"
+            f"→ {verdict} ({roughly(size, fewest)} / "
+            f"{roughly(round(size * (1 - shares.max())), fewest)})"
         ]
     asked = conditions(
         model.feature_names_in_[tree.feature[node]], tree.threshold[node]
@@ -360,8 +380,8 @@ def rules(model: DecisionTreeClassifier, fewest: int, node: int = 0) -> list[str
 
 
 # %%
-x, y = features[first].loc[samples[first].index], samples[first]
-tree = paper_tree(x, y, chapter.seed)
+x, y = features[first].loc[samples[first].outcome.index], samples[first].outcome
+tree = paper_tree(x, y, seed)
 print(*rules(tree, threshold), sep="\n")
 
 # %% [markdown]
@@ -371,14 +391,14 @@ print(*rules(tree, threshold), sep="\n")
 
 
 # %%
-def cross_validated(inputs: pd.DataFrame, truth: pd.Series) -> np.ndarray:
-    verdict = np.zeros(len(truth), bool)
-    for train, test in StratifiedKFold(
-        10, shuffle=True, random_state=chapter.seed
-    ).split(inputs, truth):
-        verdict[test] = paper_tree(
-            inputs.iloc[train], truth.iloc[train], chapter.seed
-        ).predict(inputs.iloc[test])
+def cross_validated(inputs: pd.DataFrame, truth: pd.Series, seed: int) -> np.ndarray:
+    verdict, folds = (
+        np.zeros(len(truth), bool),
+        StratifiedKFold(10, shuffle=True, random_state=seed),
+    )
+    for train, test in folds.split(inputs, truth):
+        grown = paper_tree(inputs.iloc[train], truth.iloc[train], seed)
+        verdict[test] = grown.predict(inputs.iloc[test])
     return verdict
 
 
@@ -388,22 +408,23 @@ def cross_validated(inputs: pd.DataFrame, truth: pd.Series) -> np.ndarray:
 
 
 # %%
-def scored(truth: pd.Series, verdict: np.ndarray, seed: int = chapter.seed) -> Estimate:
-    return bootstrap(np.c_[truth, verdict], lambda rows: kappa(*rows.T), seed)
+def scored(truth: pd.Series, verdict: np.ndarray) -> Estimate:
+    return bootstrap(np.c_[truth, verdict], lambda rows: kappa(*rows.T))
 
 
-# %%
-def report(setting: str, truth: pd.Series, verdict: np.ndarray) -> Estimate:
+def report(
+    setting: str, truth: pd.Series, verdict: np.ndarray, fewest: int
+) -> Estimate:
     estimate, classes = scored(truth, verdict), ["not at risk", "at risk"]
     matrix = pd.DataFrame(confusion_matrix(truth, verdict), classes, classes).map(
-        roughly, threshold=threshold
+        roughly, threshold=fewest
     )
     table(matrix.add_prefix("predicted "), f"{setting}: kappa {estimate:.2f}.")
     return estimate
 
 
-within = cross_validated(x, y)
-r1 = report("R1, one offering", y, within)
+within = cross_validated(x, y, seed)
+r1 = report("R1, one offering", y, within, threshold)
 chapter.record("r1_kappa", r1)
 
 # %% [markdown]
@@ -414,21 +435,22 @@ chapter.record("r1_kappa", r1)
 
 
 # %%
-def active_days(log: Cohort, days: int = PAPER_DAYS) -> pd.DataFrame:
-    counts = daily_counts(
-        log.events[log.events["resource"].isin(resources)], log.learners, days
-    )
-    return pd.DataFrame({"active days": (counts > 0).sum(axis=1)}, log.learners)
+def active_days(
+    sample: Sample, using: list[str], days: int = PAPER_DAYS
+) -> pd.DataFrame:
+    events = sample.log.events[sample.log.events["resource"].isin(using)]
+    counts = daily_counts(events, sample.outcome.index, days)
+    return pd.DataFrame({"active days": (counts > 0).sum(axis=1)}, sample.outcome.index)
 
 
-shuffled = y.sample(frac=1, random_state=chapter.seed).set_axis(y.index)
+shuffled = y.sample(frac=1, random_state=seed).set_axis(y.index)
 ten_fold = {
     "R1, one offering": (y, within),
     "Baseline: active days alone": (
         y,
-        cross_validated(active_days(logs[first]).loc[y.index], y),
+        cross_validated(active_days(samples[first], resources), y, seed),
     ),
-    "Baseline: shuffled outcomes": (shuffled, cross_validated(x, shuffled)),
+    "Baseline: shuffled outcomes": (shuffled, cross_validated(x, shuffled, seed)),
 }
 
 
@@ -448,12 +470,18 @@ def compared(experiments: dict[str, tuple[pd.Series, np.ndarray]]) -> pd.DataFra
 table(compared(ten_fold), "Ten-fold scores within the first offering.")
 
 # %% [markdown]
+# The shuffled row should straddle zero: if it did not, our test would have a leak. The
+# row to beat is the middle one. A thousand features that do no better than one count
+# have not earned their place.
+
+# %% [markdown]
 # ## R2: predicting the next offering
 
 # %%
 chapter.needs(
     len(samples) > 1,
-    f"Transfer needs a second finished offering with {TREE_LEARNERS} active learners of each outcome.",
+    f"Transfer needs a second finished offering with {TREE_LEARNERS} active learners "
+    "of each outcome.",
 )
 
 # %% [markdown]
@@ -462,32 +490,34 @@ chapter.needs(
 
 
 # %%
+def inputs_of(sample: Sample, using: list[str], days: int) -> pd.DataFrame:
+    """The paper's features for the sample, scaled within the whole class."""
+    whole = ngram_features(sample.log.events, sample.log.learners, using, days)
+    return whole.loc[sample.outcome.index]
+
+
 def grow(
-    log: Cohort, sample: pd.Series, using: list[str], days: int = PAPER_DAYS
+    past: Sample, using: list[str], seed: int, days: int = PAPER_DAYS
 ) -> DecisionTreeClassifier:
-    return paper_tree(
-        ngram_features(log.events, log.learners, using, days).loc[sample.index],
-        sample,
-        chapter.seed,
-    )
+    return paper_tree(inputs_of(past, using, days), past.outcome, seed)
 
 
 def transfer(
-    using: list[str], days: int = PAPER_DAYS, later: Cohort = logs[second]
+    past: Sample, present: Sample, using: list[str], seed: int, days: int = PAPER_DAYS
 ) -> np.ndarray:
-    present = ngram_features(later.events, later.learners, using, days)
-    return grow(logs[first], y, using, days).predict(present.loc[truth.index])
+    return grow(past, using, seed, days).predict(inputs_of(present, using, days))
 
 
-truth = samples[second]
-with_all = transfer(resources)
-r2 = report("R2, next offering, all resources", truth, with_all)
+past, present, truth = samples[first], samples[second], samples[second].outcome
+with_all = transfer(past, present, resources, seed)
+r2 = report("R2, next offering, all resources", truth, with_all, threshold)
 chapter.record("r2_kappa", r2)
 
 # %%
 chapter.finding(
-    "On a scale from 0 (guessing) to 1 (perfect), simple rules about early clicks tell learners at risk "
-    "from the rest at {r1:.2f} within {first}. Carried over unchanged to {second}, they score {r2:.2f}.",
+    "On a scale from 0 (guessing) to 1 (perfect), simple rules about early clicks "
+    "tell learners at risk from the rest at {r1:.2f} within {first}. Carried over "
+    "unchanged to {second}, they score {r2:.2f}.",
     figure="accesses",
     key="transfer",
     r1=r1.value,
@@ -508,7 +538,7 @@ chapter.finding(
 # %%
 resource_of = [name.rpartition(": ")[0] for name in x.columns]
 reliance = pd.Series(tree.feature_importances_).groupby(resource_of).sum()[resources]
-lost = drift((first, second))
+lost = drift(logs[first], logs[second], resources)
 table(
     pd.DataFrame({"lost use": lost, "share of the tree's splitting gain": reliance}),
     f"From {first} to {second}.",
@@ -521,25 +551,23 @@ table(
 
 
 # %%
-def gain(better: np.ndarray, worse: np.ndarray) -> Estimate:
+def gain(truth: pd.Series, better: np.ndarray, worse: np.ndarray) -> Estimate:
     rows = np.c_[truth, better, worse]
-    return bootstrap(
-        rows, lambda r: kappa(r[:, 0], r[:, 1]) - kappa(r[:, 0], r[:, 2]), chapter.seed
-    )
+    return bootstrap(rows, lambda r: kappa(r[:, 0], r[:, 1]) - kappa(r[:, 0], r[:, 2]))
 
 
 steady = list(lost.index.drop(lost.idxmax())) or resources
-with_steady = transfer(steady)
+with_steady = transfer(past, present, steady, seed)
 steady_only = f"R2, next offering, {' and '.join(steady)} only"
-r2_steady = report(steady_only, truth, with_steady)
-recovery = gain(with_steady, with_all)
+r2_steady = report(steady_only, truth, with_steady, threshold)
+recovery = gain(truth, with_steady, with_all)
 
 # %% [markdown]
 # Here is the tree on the resources that are left. If the log has only one, it is the
 # same tree as before.
 
 # %%
-print(*rules(grow(logs[first], y, steady), threshold), sep="\n")
+print(*rules(grow(past, steady, seed), threshold), sep="\n")
 
 # %%
 if steady != resources:
@@ -574,24 +602,29 @@ for name, day in breaks.items():
 
 
 # %%
-def after_cutting(resource: str) -> dict[str, str]:
-    altered, rest = (
-        logs[second].without([resource], since=17),
-        [r for r in resources if r != resource],
-    )
-    verdicts = {"all resources": transfer(resources, later=altered)}
-    if rest:
-        verdicts["without it"] = transfer(rest)
-    return {name: f"{scored(truth, verdict):.2f}" for name, verdict in verdicts.items()}
+def after_cutting(
+    resource: str, past: Sample, present: Sample, using: list[str], seed: int
+) -> dict[str, str]:
+    altered = present._replace(log=present.log.without([resource], since=17))
+    verdicts = {"all resources": transfer(past, altered, using, seed)}
+    if rest := [other for other in using if other != resource]:
+        verdicts["without it"] = transfer(past, present, rest, seed)
+    return {name: f"{scored(present.outcome, v):.2f}" for name, v in verdicts.items()}
 
 
 if not breaks:
     say(
-        "No log breaks in {second}. **The next table is from logs that we cut on purpose.**",
+        "No log breaks in {second}. **The next table is from logs that we cut on "
+        "purpose.**",
         second=second,
     )
     table(
-        pd.DataFrame({f"{r} cut": after_cutting(r) for r in resources}).T,
+        pd.DataFrame(
+            {
+                f"{r} cut": after_cutting(r, past, present, resources, seed)
+                for r in resources
+            }
+        ).T,
         "Kappa with one log cut at day 17.",
     )
 
@@ -610,14 +643,12 @@ chapter.needs(
 # 0.56 to 0.37.
 
 # %%
-print(*rules(grow(logs[first], y, steady, days=35), threshold), sep="\n")
+print(*rules(grow(past, steady, seed, days=35), threshold), sep="\n")
 
 # %%
-early = transfer(steady, days=35)
-r3, loss = (
-    report("R3, next offering, first five weeks", truth, early),
-    gain(with_steady, early),
-)
+early = transfer(past, present, steady, seed, days=35)
+r3 = report("R3, next offering, first five weeks", truth, early, threshold)
+loss = gain(truth, with_steady, early)
 chapter.record("r3_kappa", r3)
 chapter.record("r3_loss", loss)
 say(
@@ -638,6 +669,11 @@ table(
 chapter.export("ngram_experiments", experiments.rename_axis("setting").reset_index())
 
 # %% [markdown]
+# Read down the table, and the task gets closer to real use at each step: from a class
+# that is over, to the next class, to the next class while there is time to act. Only
+# the last row describes something that an adviser could have had.
+
+# %% [markdown]
 # ## Other pairs of offerings
 
 # %%
@@ -656,60 +692,44 @@ chapter.needs(
 
 # %%
 def kappas(
-    past: Cohort, taught: pd.Series, present: Cohort, asked: pd.Series, days: int
+    past: Sample, present: Sample, using: list[str], seed: int
 ) -> dict[str, float]:
-    """Each experiment's kappa for one pair of offerings, from their logs and their balanced samples."""
-
-    def carried(using: list[str], days: int) -> float:
-        inputs = ngram_features(present.events, present.learners, using, days).loc[
-            asked.index
-        ]
-        return kappa(asked, grow(past, taught, using, days).predict(inputs))
-
-    lost = {
-        r: lost_use(use_of(r, past)[:, :days], use_of(r, present)[:, :days])
-        for r in resources
+    """Each experiment's kappa for one pair of offerings, as far as both logs reach."""
+    days = int(min(each.log.events["day"].max() for each in (past, present))) + 1
+    lost = drift(past.log, present.log, using, days)
+    steady = list(lost.index.drop(lost.idxmax())) or using
+    by_days = paper_tree(active_days(past, using, days), past.outcome, seed)
+    verdicts = {
+        "transfer": transfer(past, present, using, seed, days),
+        "steady": transfer(past, present, steady, seed, days),
+        "early": transfer(past, present, steady, seed, days // 2),
+        "baseline": by_days.predict(active_days(present, using, days)),
     }
-    steady = [r for r in resources if r != max(lost, key=lost.get)] or resources
-    inputs = ngram_features(past.events, past.learners, resources, days).loc[
-        taught.index
-    ]
-    by_days = paper_tree(
-        active_days(past, days).loc[taught.index], taught, chapter.seed
-    )
-    return {
-        "within": kappa(taught, cross_validated(inputs, taught)),
-        "transfer": carried(resources, days),
-        "steady": carried(steady, days),
-        "early": carried(steady, days // 2),
-        "baseline": kappa(
-            asked, by_days.predict(active_days(present, days).loc[asked.index])
-        ),
-    }
+    within = cross_validated(inputs_of(past, using, days), past.outcome, seed)
+    carried = {name: kappa(present.outcome, each) for name, each in verdicts.items()}
+    return {"within": kappa(past.outcome, within)} | carried
 
 
 def all_kappas(
-    logs: dict[str, Cohort], samples: dict[str, pd.Series], most: int
+    samples: dict[str, Sample], pairs: list, using: list[str], most: int, seed: int
 ) -> pd.DataFrame:
-    """A row for each pair, or for `most` of them, evenly spaced. A pair is read as far as both logs reach."""
+    """A row for each pair, or for `most` of them, evenly spaced."""
     possible = [pair for pair in pairs if set(pair) <= samples.keys()]
-    found = {}
-    for a, b in possible[:: max(1, len(possible) // most)][:most]:
-        days = min(logs[name].events["day"].max() + 1 for name in (a, b))
-        found[f"{a} to {b}"] = kappas(
-            logs[a], samples[a], logs[b], samples[b], int(days)
-        )
+    spaced = possible[:: max(1, len(possible) // most)][:most]
+    found = {
+        f"{a} to {b}": kappas(samples[a], samples[b], using, seed) for a, b in spaced
+    }
     return pd.DataFrame(found).T
 
 
 # %%
-by_pair = all_kappas(
-    logs, samples, most=chapter.by_effort(quick=2, standard=3, thorough=len(pairs))
-)
+most = chapter.by_effort(quick=2, standard=3, thorough=len(pairs))
+by_pair = all_kappas(samples, pairs, resources, most, seed)
 table(
     by_pair,
-    "Kappa within the first offering, and on the second: with all resources, without the one that drifted most, "
-    "the same from half the days, and from active days alone.",
+    "Kappa within the first offering, and on the second: with all resources, without "
+    "the one that drifted most, the same from half the days, and from active days "
+    "alone.",
 )
 
 # %% [markdown]
@@ -720,30 +740,28 @@ table(
 
 
 # %%
-def summed_up(by_pair: pd.DataFrame, design: str) -> pd.Series:
-    """The median of each kappa and difference, recorded under the design's name."""
-    differences = {
-        "costs": by_pair.within - by_pair.transfer,
-        "recovers": by_pair.steady - by_pair.transfer,
-        "adds": by_pair.transfer - by_pair.baseline,
-    }
-    medians = {
-        name: bootstrap(v, np.median, chapter.seed)
-        for name, v in by_pair.assign(**differences).items()
-    }
-    for name, estimate in (medians | {"pairs": len(by_pair)}).items():
-        chapter.record(f"{design}_{name}", estimate)
+def summed_up(by_pair: pd.DataFrame, seed: int) -> pd.Series:
+    """The median of each kappa and of three differences."""
+    columns = by_pair.assign(
+        costs=by_pair.within - by_pair.transfer,
+        recovers=by_pair.steady - by_pair.transfer,
+        adds=by_pair.transfer - by_pair.baseline,
+    )
+    medians = {name: bootstrap(v, np.median, seed) for name, v in columns.items()}
     return pd.Series(medians, name="median")
 
 
-typical = summed_up(by_pair, "risk")
+typical = summed_up(by_pair, seed)
+for name, estimate in [*typical.items(), ("pairs", len(by_pair))]:
+    chapter.record(f"risk_{name}", estimate)
 table(typical, f"Over {len(by_pair)} pairs of offerings.")
 
 # %%
 chapter.finding(
-    "On a scale from 0 (guessing) to 1 (perfect), simple rules about early clicks tell learners at risk from the "
-    "rest at {within:.2f} within an offering, and at {transfer:.2f} on the next. Counting active days scores "
-    "{baseline:.2f} on the next. These are medians over {n} pairs of offerings.",
+    "On a scale from 0 (guessing) to 1 (perfect), simple rules about early clicks "
+    "tell learners at risk from the rest at {within:.2f} within an offering, and at "
+    "{transfer:.2f} on the next. Counting active days scores {baseline:.2f} on the "
+    "next. These are medians over {n} pairs of offerings.",
     figure="accesses",
     key="transfer",
     n=len(by_pair),
@@ -759,7 +777,7 @@ chapter.needs(
     and pairs
     and settings.target.distinction
     and chapter.effort in ("thorough", "paper"),
-    "It needs thorough effort, successive offerings, and the top outcome in the setting target.distinction.",
+    "It needs thorough effort, and the top outcome under target.distinction.",
 )
 
 # %% [markdown]
@@ -770,18 +788,21 @@ chapter.needs(
 
 # %%
 whole = data.events(list(logs)).query("day >= 0 and resource in @resources")
-whole_logs = by_offering(whole, int(whole["day"].max()) + 1)
+whole_logs = by_offering(whole, int(whole["day"].max()) + 1, threshold)
 earned = (
     data.roster["outcome"]
     .isin(settings.target.distinction)
     .where(data.roster["at_risk"].notna())
 )
-as_in_paper = all_kappas(whole_logs, large_samples(earned, whole_logs), most=len(pairs))
+distinctions = large_samples(
+    data.roster.assign(yes=earned), whole_logs, threshold, seed
+)
+as_in_paper = all_kappas(distinctions, pairs, resources, len(pairs), seed)
 if len(as_in_paper):
-    table(
-        summed_up(as_in_paper, "distinction"),
-        f"Distinctions, over {len(as_in_paper)} pairs of offerings.",
-    )
+    medians = summed_up(as_in_paper, seed)
+    for name, estimate in [*medians.items(), ("pairs", len(as_in_paper))]:
+        chapter.record(f"distinction_{name}", estimate)
+    table(medians, f"Distinctions, over {len(as_in_paper)} pairs of offerings.")
 else:
     say("No two successive offerings have {n} distinctions each.", n=TREE_LEARNERS)
 
@@ -799,7 +820,8 @@ chapter.resume()
 #   before trusting a model.
 # - One pair of offerings is one observation. Judge a method over many.
 # - These experiments balance the classes and keep learners who have already left. An
-#   adviser can do neither, so the next chapter starts again with a stricter test.
+#   adviser can do neither, so the [next chapter](08_early_alerts.ipynb) starts again
+#   with a stricter test.
 
 # %% [markdown]
 # ## Exercises
@@ -835,7 +857,8 @@ print(np.array_equal(*count_ngrams(twins)))
 # %% tags=["solution"]
 one_in_ten, nobody = np.arange(100) < 10, np.zeros(100, bool)
 print(
-    f"accuracy {np.mean(one_in_ten == nobody):.2f}, kappa {kappa(one_in_ten, nobody):z.2f}"
+    f"accuracy {np.mean(one_in_ten == nobody):.2f}, kappa "
+    f"{kappa(one_in_ten, nobody):z.2f}"
 )
 
 # %% [markdown] tags=["solution"]

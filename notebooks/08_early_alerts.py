@@ -12,13 +12,13 @@
 # It is the end of week 4, and an adviser has time for a few dozen calls. **Whom should
 # they call?**
 #
-# The last chapter asked whether clicks predict outcomes at all. This one builds a list
-# that someone could use, and tests it as it would be used. You will learn
+# The [last chapter](07_mooc_ngram_prediction.ipynb) asked whether clicks predict
+# outcomes at all. This one builds a list that someone could use, and tests it as it
+# would be used. You will learn
 #
 # - how an evaluation flatters a model by predicting what has already happened,
 # - how to build a plain model, and to measure what each addition to it buys,
-# - how to check that a stated risk means what it says, in each offering and for each
-#   group, and
+# - how to check that a stated risk means what it says, in each offering, and
 # - when to trust a model, and when to fall back on a simple rule.
 
 # %% tags=["parameters"]
@@ -27,6 +27,7 @@ out = ""
 effort = "standard"
 
 # %%
+from functools import partial
 from itertools import pairwise
 
 import matplotlib.pyplot as plt
@@ -110,10 +111,7 @@ print(f"AUC {auc(fails, -active_days(tiny)):.2f}")
 # ## A test that looks like use
 
 # %%
-chapter.requires(
-    data.has_events and data.roster is not None,
-    "Add a log and a roster with outcomes to build alerts.",
-)
+chapter.requires()
 
 # %% [markdown]
 # In use, a model learns from offerings that are over and scores one that is running. So
@@ -124,17 +122,11 @@ chapter.requires(
 # out.
 
 # %%
-roster, offerings, threshold, WEEK = (
-    data.roster,
-    data.offerings,
-    settings.privacy_threshold,
-    4,
-)
+WEEK, threshold = 4, settings.privacy_threshold
+roster, offerings = data.roster, data.offerings
 roster = roster[roster["offering"].isin(finished(roster)) & roster["at_risk"].notna()]
-events, at_risk = (
-    data.events(roster["offering"].unique(), before=70, items=True),
-    outcomes(roster),
-)
+events = data.events(roster["offering"].unique(), before=70, items=True)
+at_risk = outcomes(roster)
 events = among_enough(events, "resource", "learner", threshold)
 cohorts = cohorts_at(WEEK, roster, events, data.submissions, settings.background)
 cohorts = {
@@ -159,9 +151,9 @@ chapter.save("split", {"train": train, "test": test, "usable": usable})
 # %%
 chapter.requires(
     usable,
-    "Alerts need two finished offerings, one after the other by the dates in the offerings table, each with four "
-    f"weeks of log and {ALERT_LEARNERS} learners of each outcome. Until then, courseatlas score ranks learners by "
-    "inactivity.",
+    "Alerts need two finished offerings, one after the other by the dates in the "
+    f"offerings table, each with four weeks of log and {ALERT_LEARNERS} learners of "
+    "each outcome. Until then, courseatlas score ranks learners by inactivity.",
 )
 
 # %% [markdown]
@@ -176,10 +168,9 @@ def inactivity(cohort: Cohort) -> pd.Series:
 
 present = {name: cohorts[name] for name in test}
 inactive = stack(present, inactivity)
-
-# %%
 say(
-    "We learn from {train}, and test on {test}. At week 4 those have about {n} learners; share at risk: {share}.",
+    "We learn from {train}, and test on {test}. At week 4 those have about {n} "
+    "learners; share at risk: {share}.",
     train=", ".join(train) if len(train) < 5 else f"{len(train)} offerings",
     test=", ".join(test),
     n=roughly(len(inactive), threshold),
@@ -193,11 +184,15 @@ say(
 
 
 # %%
-def measured(risk: pd.Series, baseline: pd.Series | None = None) -> Estimate:
+def auc_of(
+    at_risk: pd.Series, risk: pd.Series, baseline: pd.Series | None = None
+) -> Estimate:
     """The AUC, or its gain over a baseline."""
-    return auc_estimate(
-        at_risk[risk.index], risk, None if baseline is None else baseline[risk.index]
-    )
+    other = None if baseline is None else baseline[risk.index]
+    return auc_estimate(at_risk[risk.index], risk, other)
+
+
+measured = partial(auc_of, at_risk)
 
 
 # %% [markdown]
@@ -385,57 +380,58 @@ table(rungs, "One addition at a time, on the test offerings at week 4.", digits=
 #
 # ## Against the paper's method, week by week
 #
-# The rival from the last chapter is the paper's tree, given the paper's features up to
-# the same day. Each week gets its own models, trained on learners who were still
-# enrolled in that week, with their data cut there.
+# The rival from the [last chapter](07_mooc_ngram_prediction.ipynb) is the paper's tree,
+# given the paper's features up to the same day. Each week gets its own models, trained
+# on learners who were still enrolled in that week, with their data cut there.
 
 # %%
 resources = paper_resources(events, settings.ngram_resources)
 
 
-def paper_features(cohort: Cohort) -> pd.DataFrame:
+def paper_features(cohort: Cohort, resources: list[str]) -> pd.DataFrame:
     return ngram_features(cohort.events, cohort.learners, resources, cohort.days)
 
 
-def tree_risk(past: pd.DataFrame, present: pd.DataFrame) -> pd.Series:
-    """A tree is slow to grow on a thousand features, so it gets a limited number of learners."""
-    past = past.sample(
-        min(len(past), chapter.by_effort(quick=2_000, standard=20_000)),
-        random_state=seed,
-    )
-    return pd.Series(
-        paper_tree(past, at_risk[past.index], seed).predict_proba(present)[:, -1],
-        present.index,
-    )
+def tree_risk(
+    past: pd.DataFrame, at_risk: pd.Series, present: pd.DataFrame, most: int, seed: int
+) -> pd.Series:
+    """A tree is slow to grow on a thousand features, so it gets `most` learners."""
+    past = past.sample(min(len(past), most), random_state=seed)
+    grown = paper_tree(past, at_risk[past.index], seed)
+    return pd.Series(grown.predict_proba(present)[:, -1], present.index)
 
 
-# %%
-def methods(classes: dict[str, Cohort]) -> dict[str, pd.Series]:
-    """Each method's scores for the test learners, from one week's cohorts."""
-    ours, theirs = stack(classes, alert_features), stack(classes, paper_features)
-    clicks = ours.loc[:, ~ours.columns.str.match("(work|background): ")]
-    return {
-        "active days": stack(classes, inactivity).loc[test],
-        "the paper's tree": tree_risk(theirs.loc[train], theirs.loc[test]),
-        "model, clicks only": predict_risk(
-            clicks.loc[train], at_risk, clicks.loc[test], offerings
-        ),
-        "model, all it is given": predict_risk(
-            ours.loc[train], at_risk, ours.loc[test], offerings
-        ),
-    }
-
-
-weekly = {}
-for week in chapter.by_effort(quick=[2, WEEK], standard=[2, WEEK, 8, 10]):
-    found = cohorts_at(week, roster, events, data.submissions, settings.background)
-    if all(
-        name in found and found[name].logged and len(found[name].learners) >= threshold
-        for name in classes
-    ):
-        weekly[week] = methods({name: found[name] for name in classes})
+# %% [markdown]
+# Our model comes in twice. With clicks only it meets the tree on equal terms, and with
+# all that it is given it shows what an institution could really have. A week counts
+# only if every offering's log reaches it.
 
 # %% tags=["approximate"]
+weekly, most = {}, chapter.by_effort(quick=2_000, standard=20_000)
+for week in chapter.by_effort(quick=[2, WEEK], standard=[2, WEEK, 8, 10]):
+    found = cohorts_at(week, roster, events, data.submissions, settings.background)
+    then = {
+        name: found[name] for name in classes if name in found and found[name].logged
+    }
+    if sum(len(each.learners) >= threshold for each in then.values()) < len(classes):
+        continue
+    ours = features if week == WEEK else stack(then, alert_features)
+    clicks = ours.loc[:, ~ours.columns.str.match("(work|background): ")]
+    theirs = stack(then, partial(paper_features, resources=resources))
+    weekly[week] = {
+        "active days": stack(then, inactivity).loc[test],
+        "the paper's tree": tree_risk(
+            theirs.loc[train], at_risk, theirs.loc[test], most, seed
+        ),
+    }
+    for name, rows in {
+        "model, clicks only": clicks,
+        "model, all it is given": ours,
+    }.items():
+        weekly[week][name] = predict_risk(
+            rows.loc[train], at_risk, rows.loc[test], offerings
+        )
+
 estimates = {
     (week, name): measured(scores)
     for week in weekly
@@ -477,7 +473,7 @@ chapter.figure(
 # a third, which gives the two sets the same weight under the regression's penalty.
 
 # %% tags=["approximate"]
-both = features.join(stack(classes, lambda cohort: ranked(paper_features(cohort)) / 3))
+both = features.join(stack(classes, lambda c: ranked(paper_features(c, resources)) / 3))
 with_ngrams = predict_risk(both.loc[train], at_risk, both.loc[test], offerings)
 tree = weekly[WEEK]["the paper's tree"]
 gains = {
@@ -508,7 +504,9 @@ chapter.record("tree_auc", measured(tree))
 # model cries wolf.
 
 # %% tags=["approximate"]
-scored = pd.DataFrame({"risk": risk, "at_risk": truth})
+scored = pd.DataFrame(
+    {"risk": risk, "at_risk": truth, "inactive": inactive[risk.index]}
+)
 error = bootstrap(
     scored[["at_risk", "risk"]].to_numpy(float),
     lambda r: calibration_error(*r.T),
@@ -520,22 +518,23 @@ say("The calibration error at week 4 is {error:.3f}.", error=error)
 
 
 # %%
-def showable(rows: pd.DataFrame) -> bool:
+def showable(rows: pd.DataFrame, fewest: int) -> bool:
     """Whether there are enough learners of each outcome to publish a rate."""
-    return min(rows["at_risk"].sum(), (~rows["at_risk"]).sum()) >= max(threshold, 2)
+    return min(rows["at_risk"].sum(), (~rows["at_risk"]).sum()) >= max(fewest, 2)
 
 
 bands = scored.groupby(
     pd.qcut(risk.rank(method="first"), 10 if len(risk) > 3_000 else 5)
 )
-points = bands.mean()[[showable(rows) for _, rows in bands]]
+points = bands.mean()[[showable(rows, threshold) for _, rows in bands]]
 plt.figure(figsize=(4.2, 4))
 plt.plot([0, 1], [0, 1], color=GREY)
 plt.plot(points["risk"], points["at_risk"], marker="o")
 plt.gca().set(xlabel="mean stated risk", ylabel="share who were at risk")
 chapter.figure(
     "calibration",
-    "Stated risk against outcome, in groups of equal size. A group with very few of either outcome is left out.",
+    "Stated risk against outcome, in groups of equal size. A group with very few of "
+    "either outcome is left out.",
     "Points of observed against stated risk, beside a diagonal line.",
 )
 
@@ -550,7 +549,7 @@ chapter.figure(
 def one_offering(rows: pd.DataFrame) -> dict[str, float]:
     return {
         "AUC": auc(rows["at_risk"], rows["risk"]),
-        "AUC of active days": auc(rows["at_risk"], inactive[rows.index]),
+        "AUC of active days": auc(rows["at_risk"], rows["inactive"]),
         "stated risk": rows["risk"].mean(),
         "at risk": rows["at_risk"].mean(),
     }
@@ -559,7 +558,7 @@ def one_offering(rows: pd.DataFrame) -> dict[str, float]:
 shown = {
     name: one_offering(rows)
     for name, rows in scored.groupby("offering")
-    if showable(rows)
+    if showable(rows, threshold)
 }
 if shown:
     each = pd.DataFrame(shown).T
@@ -567,7 +566,8 @@ if shown:
     chapter.record("alert_worst_offering_gap", round(worst, 2))
     table(
         each,
-        f"Each test offering at week 4. The mean risk is off by {worst:.2f} at the most.",
+        f"Each test offering at week 4. The mean risk is off by {worst:.2f} at the "
+        "most.",
     )
 
 # %% [markdown]
@@ -590,7 +590,8 @@ new_course = (
 )
 trial = backtest(features.loc[train], known, offerings["course"], new_course)
 say(
-    "On held-out {trial.held_out} the model gains {trial.gain:+.3f} in AUC, so the list would be ranked by **{whom}**.",
+    "On held-out {trial.held_out} the model gains {trial.gain:+.3f} in AUC, so the "
+    "list would be ranked by **{whom}**.",
     trial=trial,
     whom="the model" if trial.trusted else "active days",
 )
@@ -606,27 +607,28 @@ say(
 
 
 # %%
-def first(ranking: pd.Series, k: int) -> pd.Series:
-    """The outcomes of the first k learners of each offering. Ties fall at random."""
-    order = ranking.sample(frac=1, random_state=seed).sort_values(
-        ascending=False, kind="stable"
-    )
-    return at_risk[order.groupby("offering").head(k).index]
+def first(ranking: pd.Series, k: int, seed: int) -> pd.Index:
+    """The first k learners of each offering. Ties fall at random."""
+    order = ranking.sample(frac=1, random_state=seed)
+    order = order.sort_values(ascending=False, kind="stable")
+    return order.groupby("offering").head(k).index
 
 
-def precisions(k: int) -> dict[str, str]:
+def precisions(scored: pd.DataFrame, k: int, fewest: int, seed: int) -> dict[str, str]:
     """A random list has, on average, each offering's own share at risk."""
-    by_chance = truth.groupby("offering").transform("mean")[first(risk, k).index].mean()
-    lists = {"active days": first(inactive, k), "model": first(risk, k)}
-    chance = f"{by_chance:.0%}" if showable(scored) else "too few"
-    return {"at random": chance} | {
-        name: share_text(hits, threshold) for name, hits in lists.items()
-    }
+    truth, columns = scored["at_risk"], {"active days": "inactive", "model": "risk"}
+    lists = {name: first(scored[column], k, seed) for name, column in columns.items()}
+    by_chance = truth.groupby("offering").transform("mean")[lists["model"]].mean()
+    shares = {name: share_text(truth[listed], fewest) for name, listed in lists.items()}
+    chance = f"{by_chance:.0%}" if showable(scored, fewest) else "too few"
+    return {"at random": chance} | shares
 
 
 # %% tags=["approximate"]
 k = settings.contacts
-precision = pd.DataFrame({n: precisions(n) for n in (k, 2 * k, 4 * k)})
+precision = pd.DataFrame(
+    {n: precisions(scored, n, threshold, seed) for n in (k, 2 * k, 4 * k)}
+)
 table(
     precision.add_prefix("k = "),
     "Share at risk among the first k learners of each offering.",
@@ -638,15 +640,55 @@ table(
 
 # %% tags=["approximate"]
 length = precision.apply(lambda shares: shares.str.match(r"\d").all()).idxmax()
-chapter.finding(
-    "Four weeks into a course, let the alert model pick {k} learners in each offering. Of those, {hits} went on to "
-    "be at risk, against {rule} of the {k} with the fewest active days, and {chance} of {k} picked at random.",
-    figure="auc_by_week",
-    key="alert list",
+for name, label in {
+    "model, all it is given": "the model's list",
+    "active days": "fewest active days",
+}.items():
+    hits = {
+        w: share_text(at_risk[first(weekly[w][name], length, seed)], threshold)
+        for w in weekly
+    }
+    exact = {w: float(text[:-1]) for w, text in hits.items() if text[0].isdigit()}
+    plt.plot(exact.keys(), exact.values(), marker="o", label=label)
+usual = {
+    w: at_risk[weekly[w]["active days"].index].groupby("offering").mean().mean()
+    for w in weekly
+}
+if showable(scored, threshold):
+    plt.plot(
+        usual.keys(),
+        [round(100 * share) for share in usual.values()],
+        color=GREY,
+        label="a random list",
+    )
+plt.gca().set(
+    xlabel="week of the course",
+    ylabel="listed learners who were at risk, %",
+    xticks=list(weekly),
+    ylim=(0, 104),
+)
+plt.legend(loc="lower right", ncols=3)
+chapter.figure(
+    "list",
+    f"How often a list of {length} learners from each class is right, by the week in "
+    "which it is made.",
+    "Line chart of the share of listed learners who were at risk, against the week.",
+)
+chapter.headline(
+    "Early alerts",
+    "Four weeks into a course, the model lists who seems to need help. Of the first "
+    "{k} learners on each class's list, {hits} went on to be at risk. Listing those "
+    "who were active on the fewest days gives {rule}, and picking at random {chance}.",
+    "It was tested on later classes than it learned from, and it {verdict} a count of "
+    "active days. A place on the list is a reason to offer help, and no more.",
+    figure="list",
     k=length,
     hits=precision.at["model", length],
     rule=precision.at["active days", length],
     chance=precision.at["at random", length],
+    verdict=gains["alert_gain"][1].verdict(
+        "clearly beats", "loses to", "does not clearly beat"
+    ),
 )
 
 # %% [markdown]
@@ -662,7 +704,7 @@ chapter.finding(
 # %% tags=["approximate"]
 kinds = telling_kinds({name: classes[name] for name in train}, at_risk)
 explained = (
-    stack(present, lambda cohort: reasons(cohort, kinds))[first(risk, k).index] != ""
+    stack(present, lambda cohort: reasons(cohort, kinds))[first(risk, k, seed)] != ""
 )
 say(
     "Kinds of fact that pass: {kinds}. Learners on those lists with a reason: {share}.",
@@ -675,8 +717,7 @@ say(
 
 # %%
 chapter.needs(
-    settings.audit_groups,
-    "Name roster columns under audit_groups to compare error rates by group.",
+    settings.audit_groups, "It needs roster columns named under audit_groups."
 )
 
 # %% [markdown]
@@ -698,7 +739,9 @@ chapter.needs(
 
 # %%
 def abroca(rows: np.ndarray) -> float:
-    """From rows of outcome, risk and membership: the area between the ROC curves of members and of the rest."""
+    """From rows of outcome, risk and membership: the area between the ROC curves of
+    members and of the rest.
+    """
     curves, alarms = [], np.linspace(0.005, 0.995, 100)
     for side in (0, 1):
         yes, no = (
@@ -711,8 +754,9 @@ def abroca(rows: np.ndarray) -> float:
     return np.abs(curves[0] - curves[1]).mean()
 
 
-# %%
-def audit(scored: pd.DataFrame, member: pd.Series) -> dict[str, object]:
+def audit(
+    scored: pd.DataFrame, member: pd.Series, fewest: int, seed: int
+) -> dict[str, object]:
     rows, flagged = (
         scored[member],
         (scored["risk"].groupby("offering").rank(pct=True) > 0.75)[member],
@@ -726,12 +770,12 @@ def audit(scored: pd.DataFrame, member: pd.Series) -> dict[str, object]:
         for _ in range(100)
     ]
     return {
-        "learners, about": roughly(len(rows), threshold),
+        "learners, about": roughly(len(rows), fewest),
         "stated risk": rows["risk"].mean(),
         "at risk": rows["at_risk"].mean(),
         "gap": bootstrap(rows["risk"] - rows["at_risk"], seed=seed, draws=200),
-        "missed": share_text(~flagged[rows["at_risk"]], threshold),
-        "false alarms": share_text(flagged[~rows["at_risk"]], threshold),
+        "missed": share_text(~flagged[rows["at_risk"]], fewest),
+        "false alarms": share_text(flagged[~rows["at_risk"]], fewest),
         "ABROCA": bootstrap(three, abroca, seed, draws=200),
         "by chance": np.nanpercentile(by_chance, 95),
     }
@@ -744,36 +788,21 @@ def audit(scored: pd.DataFrame, member: pd.Series) -> dict[str, object]:
 # call them different only if their intervals do not overlap.
 
 
-# %%
-def interpret(column: str, groups: pd.DataFrame) -> None:
-    ordered = groups.loc[groups["gap"].map(lambda gap: gap.value).sort_values().index]
-    (low_name, low), *_, (high_name, high) = ordered.iterrows()
-    if low["gap"].high < high["gap"].low:
-        chapter.finding(
-            "The alert model misses a difference by {column}. It states a risk of {low[stated risk]:.0%} for "
-            "“{low_name}” and {high[stated risk]:.0%} for “{high_name}”, but {low[at risk]:.0%} and "
-            "{high[at risk]:.0%} were at risk. Beside the second group, the first gets less help than it needs.",
-            key=f"audit of {column}",
-            column=column,
-            low=low,
-            high=high,
-            low_name=low_name,
-            high_name=high_name,
-        )
-    else:
-        say("By {column}, no two groups clearly differ in their gap.", column=column)
-    if uneven := list(
-        groups.index[
-            groups["ABROCA"].map(lambda area: area.value) > groups["by chance"]
-        ]
-    ):
-        say(
-            "The ranking works differently, by more than chance, for: {names}.",
-            names=", ".join(uneven),
-        )
-
-
 # %% tags=["approximate"]
+def extremes(groups: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """The groups with the lowest and the highest gap."""
+    gaps = groups["gap"].map(lambda gap: gap.value)
+    return groups.loc[gaps.idxmin()], groups.loc[gaps.idxmax()]
+
+
+MISSED = (
+    "The alert model misses a difference by {column}. It states a risk of "
+    "{low[stated risk]:.0%} for “{low.name}” and {high[stated risk]:.0%} for "
+    "“{high.name}”, but {low[at risk]:.0%} and {high[at risk]:.0%} were at risk. "
+    "Beside the second group, the first gets less help than it needs."
+)
+
+
 for column in settings.audit_groups:
     group = roster.set_index(["offering", "learner"])[column][scored.index].replace(
         "", "not given"
@@ -781,22 +810,31 @@ for column in settings.audit_groups:
     large = [
         name
         for name, rows in scored.groupby(group)
-        if len(rows) >= 5 * threshold and showable(rows)
+        if len(rows) >= 5 * threshold and showable(rows, threshold)
     ]
     audited = pd.DataFrame(
         {
-            name: audit(scored, group == name)
+            name: audit(scored, group == name, threshold, seed)
             for name in large
-            if showable(scored[group != name])
+            if showable(scored[group != name], threshold)
         }
     ).T
-    if len(audited) > 1:
-        table(audited, f"Errors by {column}, with 95% intervals over learners.")
-        interpret(column, audited)
+    if len(audited) < 2:
+        say("By {column}, no two groups are large enough to compare.", column=column)
+        continue
+    table(audited, f"Errors by {column}, with 95% intervals over learners.")
+    low, high = extremes(audited)
+    if low["gap"].high < high["gap"].low:
+        chapter.finding(
+            MISSED, key=f"audit of {column}", column=column, low=low, high=high
+        )
     else:
+        say("By {column}, no two groups clearly differ in their gap.", column=column)
+    uneven = audited["ABROCA"].map(lambda area: area.value) > audited["by chance"]
+    if uneven.any():
         say(
-            "By {column}, there are not two groups large enough to compare.",
-            column=column,
+            "The ranking works differently, by more than chance, for: {names}.",
+            names=", ".join(audited.index[uneven]),
         )
 
 # %% [markdown]
@@ -823,7 +861,8 @@ chapter.resume()
 #   call will help, and it must not decide a grade, an admission or funding. Once calls
 #   change outcomes, the next model learns from those changed outcomes.
 #
-# Chapter 12 uses this model to answer the questions that the n-gram paper left open.
+# [Chapter 12](12_open_questions.ipynb) uses this model to answer the questions that the
+# n-gram paper left open.
 
 # %% [markdown]
 # ## Exercises
@@ -846,7 +885,8 @@ print(f"AUC {auc(fails, idle):.2f}")
 for name, values in {"as given": risk, "squared": risk**2}.items():
     y = scored["at_risk"]
     print(
-        f"{name}: AUC {auc(y, values):.2f}, calibration error {calibration_error(y, values):.2f}"
+        f"{name}: AUC {auc(y, values):.2f}, calibration error "
+        f"{calibration_error(y, values):.2f}"
     )
 
 # %% [markdown] tags=["solution"]

@@ -12,13 +12,15 @@
 # We have vectors that know something about courses. **What can a student, a committee
 # or a dean do with them?**
 #
-# This chapter tries four uses. The first three make claims that can be wrong, so we
-# hide some answers and count how many come back. You will learn
+# Most uses make claims that can be wrong, so we hide some answers and count how many
+# come back. You will learn
 #
 # - how to suggest a student's next courses, and why nearest vectors are only a start,
+#   <!-- Next courses -->
 # - how to find the courses that can replace one, and overlaps between departments,
 # - how to translate one institution's vectors into another's, for transfer credit, and
-# - how to publish counts of students without giving away a small group.
+# - how to publish counts of students without giving away a small group. <!-- Who
+#   teaches whose students -->
 #
 # One measure serves throughout. **Recall at $k$** is the share of the hidden answers
 # that appear among a method's first $k$ guesses. Intervals are 95%, from the bootstrap.
@@ -53,10 +55,7 @@ chapter = open_chapter(9, institution, out, effort)
 settings, seed = chapter.settings, chapter.seed
 
 # %%
-chapter.requires(
-    chapter.data.has_courses,
-    "It needs the courses of chapter 01, from an enrollments table.",
-)
+chapter.requires()
 
 # %%
 enrollments, courses, relations = (
@@ -67,7 +66,7 @@ space, sets = chapter.load(2, "space"), chapter.load(2, "sets")
 
 # %%
 def with_intervals(scores: pd.DataFrame) -> pd.Series:
-    return scores.apply(lambda column: f"{bootstrap(column, seed=seed):.2f}")
+    return scores.apply(lambda column: f"{bootstrap(column):.2f}")
 
 
 # %% [markdown]
@@ -80,7 +79,8 @@ def with_intervals(scores: pd.DataFrame) -> pd.Series:
 def hold_out(
     rows: pd.DataFrame, calendar: bool, seed: int = 0, split: str = "test"
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Rows to train on, the held-out students' histories, and the new courses that they took next.
+    """Rows to train on, the held-out students' histories, and the new courses that they
+    took next.
 
     With calendar terms, nobody's last full term is trained on, nor any small term after
     it. Without, a tenth of the students are held out whole.
@@ -106,8 +106,8 @@ past, histories, answers = hold_out(enrollments, calendar, seed)
 fewest_tested = max(30, settings.privacy_threshold)
 chapter.needs(
     answers.student.nunique() >= fewest_tested,
-    f"Testing next courses needs {fewest_tested} students who take a new course in the last full "
-    "term, with three courses in all. Here there are too few."
+    f"Testing next courses needs {fewest_tested} students who take a new course in "
+    "the last full term, with three courses in all. Here there are too few."
     if enrollments.term.nunique() > 1
     else "Predicting next courses needs enrollments from two terms or more.",
 )
@@ -168,7 +168,7 @@ say(
 
 # %%
 def recall(suggested: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
-    """Students by methods: the share of the student's next courses that were suggested."""
+    """Students by methods: the share of the next courses that were suggested."""
     hits = (
         suggested.merge(answers, on=["student", "course"])
         .groupby(["student", "method"])
@@ -191,6 +191,10 @@ table(
     with_intervals(found).rename("recall at 10"),
     caption="Next courses, with intervals over students",
 )
+
+# %% [markdown]
+# Popularity knows nothing of the student, so it is the floor. Each row below it uses
+# more of the history, and the distance to the last row is what all the machinery buys.
 
 # %% [markdown]
 # Ten is an arbitrary length for a list, so we check that the comparison does not hang
@@ -235,8 +239,8 @@ chapter.record("next_course_recall", best)
 chapter.record("next_course_gain", gain)
 say("Nearest vectors minus popularity: {gain:+.2f}.", gain=gain)
 chapter.finding(
-    "A list of ten suggestions holds {best:.0%} of the courses that students go on to take; "
-    "one by {rival}, the best simple method, holds {plain:.0%}.",
+    "A list of ten suggestions holds {best:.0%} of the courses that students go on to "
+    "take; one by {rival}, the best simple method, holds {plain:.0%}.",
     figure="next_courses",
     key="next courses",
     best=best.value,
@@ -277,13 +281,13 @@ chapter.resume()
 #
 # $$\text{likeness} = \text{cosine} + t \times \text{text} - s \times \text{shared}$$
 #
-# The **cosine**, in chapter 02's space of roles, is high when the same kind of student
-# takes two courses at the same stage and in the same company. That is also true of
-# companions, so we subtract **shared**, the share of the smaller course's students who
-# passed both. Few people pass the same course twice, although someone who fails may
-# well try its substitute. These two clues are **behavior**. **Text** is the cosine
-# between the words of the titles and descriptions, weighted by TF-IDF. Try it with
-# $t = 1$ and $s = 3$:
+# The **cosine**, in [chapter 02](02_model_search.ipynb)'s space of roles, is high when
+# the same kind of student takes two courses at the same stage and in the same company.
+# That is also true of companions, so we subtract **shared**, the share of the smaller
+# course's students who passed both. Few people pass the same course twice, although
+# someone who fails may well try its substitute. These two clues are **behavior**.
+# **Text** is the cosine between the words of the titles and descriptions, weighted by
+# TF-IDF. Try it with $t = 1$ and $s = 3$:
 
 # %%
 clues = {"Statistics for Biologists": (0.7, 0.6, 0.0), "Statistics II": (0.9, 0.4, 0.8)}
@@ -296,12 +300,12 @@ table(
 # %% [markdown]
 # The sequel has the higher cosine, but the substitute has the higher likeness.
 #
-# Those weights are the defaults. Where chapter 02 has 15 validation sets or more, they
-# choose among others. Two leaks need closing first. A description may say "credit is
-# not given for both", so sentences that name a course are dropped. And where
-# equivalence was *defined* by equal titles or descriptions, text would be marking its
-# own work, so there it is not in the score. We also drop boilerplate that many
-# departments repeat, and the catch-all text of special topics.
+# Those weights are the defaults. Where [chapter 02](02_model_search.ipynb) has 15
+# validation sets or more, they choose among others. Two leaks need closing first. A
+# description may say "credit is not given for both", so sentences that name a course
+# are dropped. And where equivalence was *defined* by equal titles or descriptions, text
+# would be marking its own work, so there it is not in the score. We also drop
+# boilerplate that many departments repeat, and the catch-all text of special topics.
 
 # %%
 language = None if settings.equivalence_from_text else settings.language
@@ -325,7 +329,7 @@ say(
 
 # %%
 def plant(rows: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Enrollments in which some courses are split in two, and the sets that say which."""
+    """Enrollments with some courses split in two, and the sets that say which."""
     rng, names = np.random.default_rng(seed), rows.course.astype(str)
     larger = rows.course.value_counts().index[: 1 + rows.course.nunique() // 2]
     split = names.isin(rng.permutation(larger)[: max(WITNESSES, len(larger) // 5)])
@@ -354,7 +358,7 @@ else:
 
 # %% [markdown]
 # For each course of a set, we rank all other courses and look for its partner. The
-# baselines rank by the cosine in chapter 02's simple spaces.
+# baselines rank by the cosine in [chapter 02](02_model_search.ipynb)'s simple spaces.
 
 # %%
 ranks = pd.DataFrame(
@@ -378,7 +382,7 @@ hits = (
 )
 table(
     pd.DataFrame({"MRR": with_intervals(mrr), "recall at 10": with_intervals(hits)}),
-    caption=f"Finding the partners in {len(mrr)} {evidence} sets, with intervals over sets",
+    caption=f"Partners found in {len(mrr)} {evidence} sets, with intervals over sets",
 )
 
 # %%
@@ -419,9 +423,10 @@ a, b = (space.unit[space.rows(overlaps[end])] for end in ("course_a", "course_b"
 overlaps["cosine"] = (a * b).sum(axis=1)
 chapter.save("overlaps", overlaps)
 chapter.export("overlaps", overlaps.round(2))
+
+# %%
 chapter.needs(
-    trusted,
-    "Substitutes and overlaps are listed only where likeness passes the test above.",
+    trusted, "Substitutes and overlaps are listed only where likeness passes its test."
 )
 
 # %% [markdown]
@@ -447,6 +452,25 @@ table(replacing, f"The likeliest substitutes for {example}, {courses.title[examp
 # %% tags=["approximate"]
 shown = overlaps[["course_a", "title_a", "course_b", "title_b", "score"]].head(8)
 table(shown, f"The first of {len(overlaps):,} pairs, by likeness")
+
+# %% tags=["approximate"]
+pairs = [
+    f"{row.title_a} ({row.department_a}) and {row.title_b} ({row.department_b})"
+    for row in overlaps.head(3).itertuples()
+]
+bullets = "".join(f"\n- {{pairs[{n}]}}" for n in range(len(pairs)))
+if pairs:
+    chapter.headline(
+        "Likeliest overlaps",
+        "These courses of different departments look most alike, although the catalog "
+        "does not relate them:\n" + bullets,
+        "Tried on {evidence} pairs of like courses, the method put the partner among "
+        "its first ten {found:.0%} of the time. Unknown ones are harder, so compare "
+        "the syllabi.",
+        pairs=pairs,
+        evidence="known" if evidence == "stated" else "made-up",
+        found=hits[tested].mean(),
+    )
 
 # %% [markdown]
 # ## Transfer credit
@@ -482,11 +506,13 @@ here, there = np.array([[1, 0], [0, 1]]), np.array([[0, 1], [-1, 0]])
 # the others among five candidates.
 
 
-# %%
+# %% tags=["approximate"]
 def trial(
     a: Space, b: Space, share: float = 0.1, seed: int = 0, k: int = 5
 ) -> pd.DataFrame:
-    """For spaces that share ids: reveal some, and mark by method which others are found among k candidates."""
+    """For spaces that share ids: reveal some, and mark by method which others are found
+    among k candidates.
+    """
     common = np.random.default_rng(seed).permutation(a.courses.intersection(b.courses))
     given, hidden = np.split(common, [max(1, round(share * len(common)))])
     known = pd.DataFrame({"course_a": given, "course_b": given})
@@ -507,7 +533,6 @@ def trial(
     )
 
 
-# %% tags=["approximate"]
 half = (
     np.random.default_rng(seed).random(enrollments.student.max() + 1)[
         enrollments.student
@@ -547,7 +572,7 @@ load = (
     if has_load
     else None
 )
-chapter.needs(has_load, "Add majors and departments to see course loads.")
+chapter.needs(has_load, "It needs majors, and a catalog with departments.")
 
 # %% [markdown]
 # The **induced course load matrix** counts the enrollments that each major brings to
@@ -586,7 +611,7 @@ chapter.export("course_load", load)
 # %%
 chapter.needs(
     load is not None and len(homes(load, courses)),
-    "This needs majors large enough to show.",
+    "It needs majors large enough to show." if has_load else "",
 )
 
 # %% [markdown]
@@ -627,6 +652,11 @@ chapter.figure(
 )
 
 # %% [markdown]
+# A dark column belongs to a department that teaches for everyone, whose staffing
+# depends on other departments' admissions. A row with one dark cell is a major that
+# keeps to itself.
+
+# %% [markdown]
 # ## Summary
 
 # %%
@@ -634,11 +664,12 @@ chapter.resume()
 
 # %% [markdown]
 # - Vectors say which courses are alike. Predicting the *next* course also needs
-#   direction, and that comes from transitions.
+#   direction, and that comes from transitions. <!-- Next courses -->
 # - Substitutes keep the same company but share few students. Text is a second witness,
 #   unless it defined the answer.
 # - A few known pairs can align two spaces, as far as the two have the same shape.
-# - Hiding a small count is not enough if a total gives it back.
+# - Hiding a small count is not enough if a total gives it back. <!-- Who teaches whose
+#   students -->
 # - Each use ends in a short list for a person to judge. `courseatlas.uses` offers them
 #   all on a finished run.
 

@@ -79,7 +79,8 @@ for whose, measures in {
         .reindex(["wins", "ties", "losses"], fill_value=0)
     )
     say(
-        "Of {n} contests with the strongest simple method, **{whose} win {wins}**, tie {ties} and lose {losses}.",
+        "Of {n} contests with the strongest simple method, **{whose} win {wins}**, "
+        "tie {ties} and lose {losses}.",
         n=tally.sum(),
         whose=whose,
         **tally,
@@ -106,9 +107,11 @@ axes.set_xticks(
 plt.gcf().legend(loc="outside upper center", ncols=4)
 chapter.figure(
     "gains",
-    "Gains on public data, with 95% intervals: the papers' methods above the line, and this book's below. Rows "
-    "have different units, so compare them with zero and not with each other. The scale is compressed past 0.1.",
-    "A dot plot with a row per method and task, and an interval per data set, around a vertical line at zero.",
+    "Gains on public data, with 95% intervals: the papers' methods above the line, "
+    "and this book's below. Rows have different units, so compare them with zero and "
+    "not with each other. The scale is compressed past 0.1.",
+    "A dot plot with a row per method and task, and an interval per data set, around "
+    "a vertical line at zero.",
 )
 
 # %% [markdown]
@@ -203,12 +206,14 @@ class Claim(NamedTuple):
 # %% [markdown]
 # There are four verdicts, and a fifth word for a claim that no public data can measure.
 #
-# | Verdict | When |
-# |---|---|
-# | holds | the interval is above the bar on most data sets, and below it on none |
-# | measured differently here | it does not clear the bar so, but our task differs, and cannot refute the paper |
-# | does not hold | the task is the same, and the interval is below the bar on most data sets and above on none |
-# | undecided | the task is the same, and the intervals are too wide or disagree |
+# - It **holds** if the interval is above the bar on most data sets, and below it on
+#   none.
+# - It is **measured differently here** if it does not clear the bar so, but our task
+#   differs, and cannot refute the paper.
+# - It **does not hold** if the task is the same, and the interval is below the bar on
+#   most data sets and above it on none.
+# - It is **undecided** if the task is the same, and the intervals are too wide or
+#   disagree.
 
 
 # %%
@@ -288,8 +293,12 @@ def verdicts_on(
     )
 
 
-def report(claims: dict[str, Claim]) -> pd.DataFrame:
-    """A row per claim: its verdict, how our task differs if that is why, and its measure on each data set."""
+def report(
+    claims: dict[str, Claim], public: pd.DataFrame, results: pd.DataFrame
+) -> pd.DataFrame:
+    """A row per claim: its verdict, how our task differs if that is why, and its
+    measure on each data set.
+    """
     rows = pd.DataFrame(claims.values(), claims).assign(
         verdict=verdicts_on(claims, public)
     )
@@ -301,7 +310,7 @@ def report(claims: dict[str, Claim]) -> pd.DataFrame:
 
 # %% tags=["approximate"]
 table(
-    report(map_claims),
+    report(map_claims, public, results),
     "Pardos and Nam's claims, with 95% intervals. A blank was not measurable.",
 )
 
@@ -337,7 +346,8 @@ alert_claims = {
 
 # %% tags=["approximate"]
 table(
-    report(alert_claims), "Brooks, Thompson and Teasley's claims, with 95% intervals."
+    report(alert_claims, public, results),
+    "Brooks, Thompson and Teasley's claims, with 95% intervals.",
 )
 
 # %%
@@ -351,6 +361,11 @@ words = [
     "not tested",
 ]
 table(counted.reindex(words, fill_value=0).rename("claims"), "All the verdicts.")
+
+# %% [markdown]
+# The count of each word matters less than where it falls. Before you lean on one of the
+# papers, find the claim that your plan depends on, and see whether it was a direction
+# or a level.
 
 # %% [markdown]
 # ## Summary
@@ -375,10 +390,11 @@ changes = pd.DataFrame({"at nine tenths": strict, "at half": lenient})[
 table(changes.rename(index=lambda measure: claims[measure].words))
 
 # %% [markdown]
-# **Exercise 2.** Chapter 07 walks through the one pair of offerings with the most
-# drift, recorded as `r2_kappa` and `r3_kappa`. Set those beside the medians over all
-# pairs, `risk_transfer` and `risk_early`. What would a replication on that pair alone
-# have concluded, and would its interval have warned you?
+# **Exercise 2.** [Chapter 07](07_mooc_ngram_prediction.ipynb) walks through the one
+# pair of offerings with the most drift, recorded as `r2_kappa` and `r3_kappa`. Set
+# those beside the medians over all pairs, `risk_transfer` and `risk_early`. What would
+# a replication on that pair alone have concluded, and would its interval have warned
+# you?
 
 # %% tags=["solution"]
 table(by_data(public, ["r2_kappa", "risk_transfer", "r3_kappa", "risk_early"], ".2f"))

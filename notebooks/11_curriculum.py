@@ -17,9 +17,14 @@
 # unlucky at its two ends. You will learn
 #
 # - how to rank courses by their failure rates without being fooled by small classes,
-# - how to test thousands of pairs of courses and keep false discoveries rare,
-# - how to measure what a prerequisite blocks and delays, and
-# - how to tell a course that has changed from one that is merely noisy.
+#   <!-- Gateway courses -->
+# - how to test thousands of pairs of courses and keep false discoveries rare, <!--
+#   Pairs and orders -->
+# - how to see the plan that students really follow, <!-- What a major really takes -->
+# - how to measure what a prerequisite blocks and delays, and <!-- The prerequisite
+#   graph -->
+# - how to tell a course that has changed from one that is merely noisy. <!-- What
+#   changed -->
 
 # %% tags=["parameters"]
 institution = "campus"
@@ -45,7 +50,7 @@ from courseatlas.courses.space import unit
 from courseatlas.inputs.cleaning import renumber
 from courseatlas.inputs.grades import attempts
 from courseatlas.inputs.values import numbers_among
-from courseatlas.intervals import Estimate, bootstrap
+from courseatlas.intervals import bootstrap
 from courseatlas.privacy import share_text
 from courseatlas.publishing.maps import draw_map
 from courseatlas.publishing.show import GREY, PALETTE, say, table
@@ -55,9 +60,7 @@ data, settings = chapter.data, chapter.settings
 fewest, seed = settings.privacy_threshold, chapter.seed
 
 # %%
-chapter.requires(
-    data.has_courses or data.has_catalog, "It needs enrollments, or a catalog."
-)
+chapter.requires()
 
 # %%
 enrollments = chapter.load(1, "enrollments") if data.has_courses else None
@@ -65,6 +68,10 @@ courses = chapter.load(1, "courses") if data.has_courses else None
 in_order = data.has_courses and enrollments.term.nunique() > 1
 calendar = in_order and not settings.term_is_position
 graded = data.has_courses and "grade" in data.enrollments
+GRADES = (
+    "It needs enrollments with grades: letters, or others with the setting failing."
+)
+TERMS = "It needs enrollments over two calendar terms or more."
 
 # %% [markdown]
 # Several questions compare like with like, so each student gets a **field**: their
@@ -88,6 +95,10 @@ def with_field(rows: pd.DataFrame, departments: pd.Series) -> pd.DataFrame:
 
 # %% [markdown]
 # ## Gateway courses
+#
+# Chapter 01's rules threw away withdrawals and repeats, which are just what we want
+# now. `attempts` applies the same rules but keeps them, and says how each attempt
+# ended. We go on only if nearly all grades can be read.
 
 # %%
 tried = attempts(data.enrollments, data.catalog, settings) if graded else None
@@ -96,11 +107,7 @@ readable = graded and ends["unknown"] <= 0.2 * ends.drop("pending").sum()
 has_failures = readable and min(ends["failed"], ends["passed"]) >= fewest
 
 # %%
-chapter.needs(
-    has_failures,
-    "It needs enrollments with a grade column that holds passes and failures. Unless "
-    "the grades are letters, say under `failing:` which of them are not a pass.",
-)
+chapter.needs(has_failures, GRADES)
 
 # %% [markdown]
 # An **attempt** is one student's try at one course in one term. A withdrawal is an
@@ -175,7 +182,6 @@ def marks_of(grades: pd.Series, missed: pd.Series) -> pd.Series:
     return (marks - marks.mean()) / marks.std() * -np.sign(marks.corr(missed))
 
 
-# %%
 every = numbered(tried).assign(result=tried.result, resat=tried.resat)
 every["missed"] = every.result.isin(["failed", "withdrew"])
 decided = every.missed | (every.result == "passed")
@@ -266,6 +272,12 @@ def excess(rows: pd.DataFrame) -> pd.DataFrame:
     return found.rename(index=str)
 
 
+beyond = excess(first)
+say(
+    "In {n} courses the excess is clearly above zero.",
+    n=(beyond.excess > beyond.margin).filter(courses.index).sum(),
+)
+
 # %% [markdown]
 # Next, what becomes of those who miss? They **retake** the course, or go on without
 # it, or are **gone**: never seen in a later term. Someone who failed last term has had
@@ -275,7 +287,7 @@ def excess(rows: pd.DataFrame) -> pd.DataFrame:
 
 # %%
 def aftermath(first: pd.DataFrame, every: pd.DataFrame) -> pd.DataFrame:
-    """The first attempts that are old enough, and whether each was retaken or the last."""
+    """The first attempts that are old enough, and what followed each."""
     full = full_terms(every)
     old = first[first.term < (full[-2] if len(full) > 1 else 0)]
     tries = every.groupby(["student", "course"], observed=True).term.transform("size")
@@ -332,7 +344,7 @@ def safe_shares(setbacks: pd.DataFrame, fewest: int) -> pd.DataFrame:
 
 # %%
 rates = safe_rates(counts, courses.students, prior, fewest)
-more = excess(first).join(safe_shares(setbacks, fewest))
+more = beyond.join(safe_shares(setbacks, fewest))
 gateways = rates.join(more.filter(rates.dropna().index, axis=0)).round(3)
 gateways = gateways.join(courses[["title", "department"]]).rename_axis("course")
 gateways = gateways.sort_values(["low", "students"], ascending=False, kind="stable")
@@ -379,22 +391,25 @@ chapter.figure(
 shown = hardest[["title", "students", "rate", "excess", "retaken", "gone"]].head(6)
 table(shown.dropna(axis=1, how="all"), "The first gateways. Blanks are small groups.")
 top = hardest.iloc[0]
-chapter.finding(
-    "The steepest gateway is {title} ({course}): {rate:.0%} of first attempts are not "
-    "passed, against {overall} in all courses.",
+others = [f"{row.title} ({row.rate:.0%})" for row in hardest.iloc[1:3].itertuples()]
+chapter.headline(
+    "Gateway courses",
+    "In {title} ({course}), {rate:.0%} of students fail or withdraw at their first "
+    "attempt, against {overall} in all courses. {others}",
+    "The true rate is likely between {low:.0%} and {high:.0%}. A high rate does not "
+    "say whether the cause is the subject, the teaching or the marking.",
     figure="gateways",
-    key="gateways",
-    title=top.title,
+    **top[["title", "rate", "low", "high"]],
     course=top.name,
-    rate=Estimate(top.rate, top.low, top.high),
     overall=share_text(first.missed, fewest),
+    others=f"Next come {' and '.join(others)}." if others else "",
 )
 
 # %% [markdown]
 # ## Pairs and orders
 
 # %%
-chapter.needs(has_failures and calendar, "It needs grades, over two terms or more.")
+chapter.needs(has_failures and calendar, TERMS if has_failures else GRADES)
 
 # %% [markdown]
 # Advisers say "never take those two together" and "take this one first". Do the grades
@@ -440,13 +455,19 @@ def residuals(rows: pd.DataFrame) -> pd.Series:
 
 # %%
 def pair_up(rows: pd.DataFrame, most: int) -> pd.DataFrame:
-    """A row for each student and each two of their courses, among the `most` largest."""
+    """A row for each student and each two of their courses, of the `most` largest."""
     rows = rows[rows.course.isin(rows.course.value_counts().index[:most])]
     rows = rows.filter(["student", "course", "term", "residual"])
     both = rows.merge(rows, on="student", suffixes=("_a", "_b"))
     both = both.rename(columns={"course_a": "a", "course_b": "b"})
     return both.assign(gap=both.term_b - both.term_a)[both.a != both.b]
 
+
+two_terms = pd.DataFrame({"student": 0, "course": ["X", "Y", "Z"], "term": [1, 1, 3]})
+table(
+    pair_up(two_terms, 3)[["a", "b", "gap"]].reset_index(drop=True),
+    "One made-up student's pairs.",
+)
 
 # %% [markdown]
 # We make two kinds of comparison. Is the mean of the two residuals different when the
@@ -489,20 +510,28 @@ def contrasts(rows: pd.DataFrame, most: int, least: int) -> dict[str, tuple]:
 
 
 # %% [markdown]
-# Welch's $t$ test gives each comparison a $p$ value. But among a thousand tests of
+# A $t$ test gives each comparison a $p$ value. Marks have a ceiling, so a small group
+# that is lucky also has a small spread, and looks surer than it is. We therefore work
+# out the error both from the groups' own spreads and from their pooled spread, and take
+# the larger.
+#
+# Among a thousand tests of
 # nothing, fifty come out below 0.05. The Benjamini-Hochberg rule turns $p$ values into
 # $q$ values: of all that we report with $q < 0.05$, we expect at most 5% to be false.
 
 
 # %%
-def welch(x: pd.DataFrame, y: pd.DataFrame, least: int) -> pd.DataFrame:
+def t_tests(x: pd.DataFrame, y: pd.DataFrame, least: int) -> pd.DataFrame:
     """One group's mean less the other's, for the pairs with `least` people in each."""
     x, y = x[x.n >= least].align(y[y.n >= least], join="inner")
-    difference = x.total / x.n - y.total / y.n
-    vx, vy = ((g.squares - g.total**2 / g.n) / (g.n - 1) / g.n for g in (x, y))
-    freedom = (vx + vy) ** 2 / (vx**2 / (x.n - 1) + vy**2 / (y.n - 1))
-    error = np.sqrt(vx + vy)
-    p = 2 * stats.t.sf(difference.abs() / error, freedom)
+    scatter = [group.squares - group.total**2 / group.n for group in (x, y)]
+    pooled = sum(scatter) / (x.n + y.n - 2) * (1 / x.n + 1 / y.n)
+    apart = scatter[0] / (x.n - 1) / x.n + scatter[1] / (y.n - 1) / y.n
+    difference, error = (
+        x.total / x.n - y.total / y.n,
+        np.sqrt(np.maximum(pooled, apart)),
+    )
+    p = 2 * stats.t.sf(difference.abs() / error, np.minimum(x.n, y.n) - 1)
     found = {"difference": difference, "margin": 1.96 * error, "p": p}
     return pd.DataFrame(found).dropna().reset_index()
 
@@ -510,7 +539,7 @@ def welch(x: pd.DataFrame, y: pd.DataFrame, least: int) -> pd.DataFrame:
 def associations(rows: pd.DataFrame, most: int = 150, least: int = 30) -> pd.DataFrame:
     groups = contrasts(rows.assign(residual=residuals(rows)), most, least)
     tests = pd.concat(
-        [welch(*groups[kind], least).assign(kind=kind) for kind in groups]
+        [t_tests(*groups[kind], least).assign(kind=kind) for kind in groups]
     )
     q = stats.false_discovery_control(tests.p) if len(tests) else []
     return tests.assign(q=q).sort_values("p", ignore_index=True)
@@ -530,7 +559,6 @@ def shuffle_marks(rows: pd.DataFrame, seed: int) -> pd.DataFrame:
     return rows.assign(mark=source.mark.set_axis(to.index))
 
 
-# %%
 most, least = chapter.by_effort(quick=60, standard=150, thorough=400), max(30, fewest)
 mapped = with_field(first[first.course.isin(courses.index)], courses.department)
 tests = {
@@ -576,7 +604,7 @@ else:
 # ## What a major really takes
 
 # %%
-chapter.needs(calendar, "It needs enrollments over two calendar terms or more.")
+chapter.needs(calendar, TERMS)
 
 # %% [markdown]
 # A handbook prints the plan for a degree. To see the plan that students follow, we
@@ -586,7 +614,9 @@ chapter.needs(calendar, "It needs enrollments over two calendar terms or more.")
 
 # %%
 def own_terms(rows: pd.DataFrame) -> pd.DataFrame:
-    """The first attempts of students whose start is on record, with their term's number."""
+    """The first attempts of students whose start is on record, with their term's
+    number.
+    """
     rows = rows[rows.groupby("student").term.transform("min") > rows.term.min()]
     number = rows.groupby("student").term.rank(method="dense").astype(int)
     return rows.assign(number=number).drop_duplicates(["student", "course"])
@@ -607,6 +637,13 @@ chapter.export(
     "paths", paths.sort_values(["field", "term"])[["field", "term", "course", "title"]]
 )
 
+
+say(
+    "It has {n:,} courses of {fields} fields.",
+    n=len(paths),
+    fields=paths.field.nunique(),
+)
+
 # %% [markdown]
 # Each cell of the picture is the share who took the course, among the field's students
 # who have reached that term. A cell is blank if it, or the rest of its column, is a
@@ -624,7 +661,6 @@ def plan(steps: pd.DataFrame, fewest: int, most: int = 18) -> pd.DataFrame:
     return (safe / present).loc[when.sort_values().index].dropna(axis=1, how="all")
 
 
-# %%
 fields = (
     steps.groupby("field").student.nunique().sort_values(ascending=False, kind="stable")
 )
@@ -647,7 +683,8 @@ plt.gca().set(xlabel="the student's own term", ylabel="")
 chapter.figure(
     "plan",
     f"What the students of {field} take, term by term. Blank cells are small groups.",
-    "A heat map with a row per course and a column per term, darkest near its diagonal.",
+    "A heat map with a row per course and a column per term, darkest near its "
+    "diagonal.",
 )
 
 # %% [markdown]
@@ -768,10 +805,12 @@ table(
 cycles = sorted(
     sorted(c) for c in nx.strongly_connected_components(graph) if len(c) > 1
 )
-chapter.finding(
-    "By the prerequisites in {source}, {course} stands before {n} other courses, more "
-    "than any other. The longest chain has {delay} courses.",
-    key="prerequisites",
+chapter.headline(
+    "Prerequisites",
+    "{course} stands before {n:,} other courses, more than any other. The longest "
+    "chain of prerequisites has {delay} courses.",
+    "This counts every prerequisite in {source}, even where a student may take "
+    "another in its place.",
     source=source,
     course=" ".join([blocks.index[0], *blocks.title.head(1).dropna()]).strip(),
     n=blocks.blocking.iloc[0],
@@ -787,7 +826,7 @@ say(
 # ## The order that students keep
 
 # %%
-chapter.needs(calendar, "It needs enrollments over two calendar terms or more.")
+chapter.needs(calendar, TERMS)
 
 # %% [markdown]
 # A rule on paper may be waived every day, and an order that nobody wrote down may be
@@ -798,7 +837,7 @@ chapter.needs(calendar, "It needs enrollments over two calendar terms or more.")
 
 # %%
 def kept_order(rows: pd.DataFrame, pairs: pd.DataFrame, least: int) -> pd.DataFrame:
-    """For pairs that `least` students took, how many took both, and how many a first."""
+    """For pairs that `least` students took: how many did, and how many a first."""
     when = rows.drop_duplicates(["student", "course"]).set_index("student")
     when = dict(iter(when.groupby("course", observed=True).term))
     found = []
@@ -853,7 +892,6 @@ def rough_share(hits: int, total: int, fewest: int) -> str:
     return f"under {bound:.0f}%" if hits < fewest else f"over {100 - bound:.0f}%"
 
 
-# %%
 kept = orders.sort_values("both", ascending=False, kind="stable")
 kept = kept.assign(
     title_a=kept.course_a.map(courses.title),
@@ -868,8 +906,10 @@ broken = kept[
     kept.stated & (kept.both - kept.a_first >= np.maximum(0.2 * kept.both, fewest))
 ]
 say(
-    "Of {n} stated prerequisites with enough students, {broken} are not taken first by a "
-    "fifth or more of those who take both. There are {habits} unwritten orders.",
+    "Of {n} stated prerequisites with enough students, {broken} are not taken first "
+    "by a fifth or more of those who take both. There are {habits} unwritten orders."
+    if len(stated)
+    else "No prerequisites are stated here. Students keep {habits} unwritten orders.",
     n=kept.stated.sum(),
     broken=len(broken),
     habits=(~kept.stated).sum(),
@@ -891,7 +931,8 @@ for rows, caption in [
 
 # %%
 chapter.needs(
-    calendar and len(full_terms(enrollments)) >= 4, "It needs four full calendar terms."
+    calendar and len(full_terms(enrollments)) >= 4,
+    "It needs four full terms." if calendar else TERMS,
 )
 
 # %% [markdown]
@@ -908,7 +949,9 @@ chapter.needs(
 
 # %%
 def moves(rows: pd.DataFrame, later: pd.Series, seed: int, least: int) -> pd.DataFrame:
-    """By course, two moves within a period, two across periods, and the sizes behind them."""
+    """By course, two moves within a period, two across periods, and the sizes behind
+    them.
+    """
     half = np.random.default_rng(seed).integers(2, size=rows.student.max() + 1)[
         rows.student
     ]
@@ -916,13 +959,17 @@ def moves(rows: pd.DataFrame, later: pd.Series, seed: int, least: int) -> pd.Dat
         rows[(later == p) & (half == h)] for p, h in product([False, True], [0, 1])
     ]
     sizes = pd.concat([part.course.value_counts(sort=False) for part in parts], axis=1)
-    common = (sizes >= least).all(axis=1).to_numpy()
-    if common.sum() < 30:
+    sizes = sizes[(sizes >= least).all(axis=1)].rename(index=str)
+    if len(sizes) < 30:
         return pd.DataFrame()
-    spaces = [train(part).unit[common] for part in parts]
+    kept = [part.course.cat.set_categories(list(sizes.index)) for part in parts]
+    parts = [
+        part.assign(course=own).dropna(subset="course")
+        for part, own in zip(parts, kept, strict=True)
+    ]
+    spaces = [train(part).unit for part in parts]
     spaces = [
-        unit(each - each.mean(axis=0))[:, : min(32, common.sum() // 4)]
-        for each in spaces
+        unit(each - each.mean(axis=0))[:, : min(32, len(sizes) // 4)] for each in spaces
     ]
     found = []
     for kind, i, j in [
@@ -933,8 +980,8 @@ def moves(rows: pd.DataFrame, later: pd.Series, seed: int, least: int) -> pd.Dat
     ]:
         turned = spaces[i] @ orthogonal_procrustes(spaces[i], spaces[j])[0]
         move = 1 - (unit(turned) * unit(spaces[j])).sum(axis=1)
-        size = stats.hmean(sizes[common].iloc[:, [i, j]], axis=1)
-        course = sizes.index[common].astype(str)
+        size = stats.hmean(sizes.iloc[:, [i, j]], axis=1)
+        course = list(sizes.index)
         found.append(
             pd.DataFrame({"course": course, "kind": kind, "move": move, "size": size})
         )
@@ -950,7 +997,9 @@ def moves(rows: pd.DataFrame, later: pd.Series, seed: int, least: int) -> pd.Dat
 
 # %%
 def changed(found: pd.DataFrame) -> pd.DataFrame:
-    """By course, its smaller move across periods as a multiple of the bar, and a verdict."""
+    """By course, its smaller move across periods as a multiple of the bar, and a
+    verdict.
+    """
     within, logs = (
         found.kind == "within",
         np.log(found[["size", "move"]].clip(lower=1e-6)),
@@ -965,7 +1014,6 @@ def changed(found: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-# %%
 middle = full_terms(enrollments)[1:]
 cut = middle[np.abs(middle - enrollments.term.median()).argmin()]
 measured = moves(enrollments, enrollments.term >= cut, seed, fewest)
@@ -982,8 +1030,8 @@ movers = verdicts[verdicts.changed].drop(columns="changed")
 chapter.export("changes", verdicts.round(2).reset_index())
 chapter.record("changed_courses", len(movers))
 say(
-    "The later period starts with {term}. Of {n} courses that are well attended in both, "
-    "{moved} moved more than noise would move them.",
+    "The later period starts with {term}. Of {n} courses that are well attended in "
+    "both, {moved} moved more than noise would move them.",
     term=data.enrollments.term.cat.categories[cut],
     n=len(verdicts),
     moved=len(movers),
@@ -996,7 +1044,8 @@ if len(movers):
 # %% [markdown]
 # A move says that a course keeps other company than it did, and not why: look for a new
 # requirement, a new timetable, or a neighbor that was closed or renumbered. Courses
-# that exist in only one period cannot move, and are not compared.
+# that exist in only one period cannot move, and are not compared. Among hundreds of
+# courses, expect one to clear the bar narrowly by luck.
 
 # %%
 chapter.resume()
@@ -1004,12 +1053,15 @@ chapter.resume()
 # %% [markdown]
 # ## Summary
 #
-# - A rate from a small class is mostly luck. Shrink it, and rank by what is sure.
+# - A rate from a small class is mostly luck. Shrink it, and rank by what is sure. <!--
+#   Gateway courses -->
 # - Among thousands of comparisons some will look striking. Control false discoveries,
-#   check on shuffled data, and call what is left an association.
+#   check on shuffled data, and call what is left an association. <!-- Pairs and orders
+#   -->
 # - Blocking and delay come from the catalog alone. Enrollments show whether its rules
-#   are kept.
+#   are kept. <!-- The prerequisite graph -->
 # - To call something a change, first measure how much it varies when nothing changes.
+#   <!-- What changed -->
 #
 # ## Exercises
 #

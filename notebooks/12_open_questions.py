@@ -9,9 +9,10 @@
 # %% [markdown]
 # # The n-gram paper's open questions
 #
-# Brooks, Thompson and Teasley end their paper with four questions. Chapter 08 gave us a
-# model and an honest test, so we can put each to the data. **What would make an alert
-# model better, or safer to carry over?** You will learn
+# Brooks, Thompson and Teasley end their paper with four questions.
+# [Chapter 08](08_early_alerts.ipynb) gave us a model and an honest test, so we can put
+# each to the data. **What would make an alert model better, or safer to carry over?**
+# You will learn
 #
 # - how to foresee, without any outcomes, that a model will not carry over to another
 #   offering,
@@ -25,6 +26,8 @@ effort = "standard"
 
 # %%
 from dataclasses import replace
+from functools import partial
+from itertools import product
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -72,30 +75,26 @@ print(f"lost use {lost_use(last_year, this_year):.2f}")
 # use** is a quarter. The new use on the last day does not count, since a model grown on
 # the first class has no rule about it to break.
 #
-# ## The test of chapter 08
+# ## The same test as before
 
 # %%
-chapter.requires(
-    data.has_events and data.roster is not None and chapter.load(8, "split")["usable"],
-    "It needs the alert model of chapter 08.",
-)
+chapter.requires()
+
+# %%
+chapter.requires(chapter.load(8, "split")["usable"], "It needs the alert model.")
 
 # %% [markdown]
 # We take the same training and test offerings, and the same model at the end of week 4.
-# `model_risk` can train it on other features, or on a sample of the learners with the
-# same share at risk.
+# `model_risk` trains it on whatever features we give it, so each question below changes
+# one input and leaves the rest alone.
 
 # %%
 train, test = (chapter.load(8, "split")[side] for side in ("train", "test"))
 roster = data.roster[
     data.roster["offering"].isin(train + test) & data.roster["at_risk"].notna()
 ]
-at_risk, offerings, threshold, WEEK = (
-    outcomes(roster),
-    data.offerings,
-    settings.privacy_threshold,
-    4,
-)
+WEEK, threshold = 4, settings.privacy_threshold
+at_risk, offerings = outcomes(roster), data.offerings
 events = among_enough(
     data.events(train + test, before=70, items=True), "resource", "learner", threshold
 )
@@ -107,17 +106,18 @@ present, resources = (
 
 
 # %%
-def model_risk(
-    features: pd.DataFrame, limit: float = np.inf, draw: int = 0
+def risk_from(
+    features: pd.DataFrame,
+    at_risk: pd.Series,
+    offerings: pd.DataFrame,
+    train: list[str],
 ) -> pd.Series:
-    rows = features.loc[train]
-    share = min(1, limit / len(rows))
-    sides = [part for _, part in rows.groupby(at_risk[rows.index].to_numpy())]
-    sample = pd.concat(
-        part.sample(max(1, round(share * len(part))), random_state=seed + draw)
-        for part in sides
-    )
-    return predict_risk(sample, at_risk, features.loc[test], offerings)
+    """Learn from the offerings in `train`, and give the risks in the others."""
+    past = features.index.isin(train, level="offering")
+    return predict_risk(features[past], at_risk, features[~past], offerings)
+
+
+model_risk = partial(risk_from, at_risk=at_risk, offerings=offerings, train=train)
 
 
 features = stack(classes, alert_features)
@@ -141,29 +141,33 @@ say("The model's AUC is {auc:.3f}.", auc=full_auc)
 
 
 # %%
-def losses(resource: str, classes: dict[str, Cohort]) -> pd.Series:
+def losses(
+    resource: str, classes: dict[str, Cohort], at_risk: pd.Series, seed: int
+) -> pd.Series:
     x = stack(
         classes, lambda c: ngram_features(c.events, c.learners, [resource], c.days)
     )
     y, where, found = at_risk[x.index].to_numpy(), x.groupby("offering").indices, []
-    x = np.ascontiguousarray(x)
+    x, halves = (
+        np.ascontiguousarray(x),
+        StratifiedKFold(2, shuffle=True, random_state=seed),
+    )
     for home, rows in where.items():
-        for fit, held in StratifiedKFold(2, shuffle=True, random_state=seed).split(
-            rows, y[rows]
-        ):
+        for fit, held in halves.split(rows, y[rows]):
             p = paper_tree(x[rows[fit]], y[rows[fit]], seed).predict_proba(x)[:, 1]
             if np.ptp(p) > 0:  # a tree with no split has nothing to lose
                 at_home = auc(y[rows[held]], p[rows[held]])
                 found += [
-                    (home, away, at_home - auc(y[r], p[r]))
-                    for away, r in where.items()
-                    if away != home
+                    (home, n, at_home - auc(y[r], p[r])) for n, r in where.items()
                 ]
-    return (
-        pd.DataFrame(found, columns=["home", "away", "loss"])
-        .groupby(["home", "away"])["loss"]
-        .mean()
-    )
+    found = pd.DataFrame(found, columns=["home", "away", "loss"]).query("home != away")
+    return found.groupby(["home", "away"])["loss"].mean()
+
+
+# %% [markdown]
+# The candidates look only at two tables of learners by days. The KS statistic is the
+# largest gap between two cumulative distributions, and we try it in two ways: on when
+# the accesses fall, as the paper did, and on how many each learner makes.
 
 
 # %%
@@ -177,6 +181,11 @@ def label_free(a: np.ndarray, b: np.ndarray) -> dict[str, float]:
         ).statistic,
     }
 
+
+# %% [markdown]
+# We take the logs as far as they reach, up to week 10, since a tree needs some weeks to
+# find anything. Each resource and each ordered pair of offerings then gives one
+# **transfer**, with its loss and its three measures.
 
 # %%
 reach = events.groupby("offering")["day"].max()[test].min()
@@ -200,9 +209,10 @@ for resource in resources if latest else []:
         )
         for name, c in latest.items()
     }
-    for (home, away), loss in losses(resource, latest).items():
+    for (home, away), loss in losses(resource, latest, at_risk, seed).items():
         found.append({"home": home, "loss": loss} | label_free(use[home], use[away]))
 transfers = pd.DataFrame(found)
+say("That makes {n:,} transfers.", n=len(transfers))
 
 # %%
 chapter.needs(
@@ -216,7 +226,7 @@ chapter.needs(
 
 
 # %%
-def correlation(measure: str) -> Estimate:
+def correlation(transfers: pd.DataFrame, measure: str, seed: int) -> Estimate:
     parts = [
         rows[[measure, "loss"]].to_numpy() for _, rows in transfers.groupby("home")
     ]
@@ -231,12 +241,20 @@ def correlation(measure: str) -> Estimate:
     return bootstrap(np.arange(len(parts)), spearman, seed, draws=200)
 
 
-correlations = {measure: correlation(measure) for measure in transfers.columns[2:]}
+correlations = {
+    measure: correlation(transfers, measure, seed) for measure in transfers.columns[2:]
+}
 chapter.record("lost_use_correlation", correlations["lost use"])
 table(
     pd.Series(correlations, name="correlation with the loss"),
-    f"{len(transfers):,} transfers among {len(latest)} offerings, one resource at a time, at week {late_week}.",
+    f"{len(transfers):,} transfers among {len(latest)} offerings, one resource at a "
+    f"time, at week {late_week}.",
 )
+
+# %% [markdown]
+# A correlation near 1 would let us rank the risky transfers in advance, and one near 0
+# means that the measure is no help. A single number can hide the shape of a relation,
+# so we draw the points too.
 
 # %%
 _, axes = plt.subplots(1, 3, sharey=True, figsize=(7.5, 2.8))
@@ -255,6 +273,11 @@ chapter.figure(
     "The loss in each transfer, against three measures that need no outcomes.",
     "Three scatter plots of loss against a measure of drift.",
 )
+
+# %% [markdown]
+# What an analyst needs is a bar below which a transfer is safe. Look at the small
+# values of each measure: if large losses turn up there too, it can raise an alarm but
+# cannot give the all-clear.
 
 # %% [markdown]
 # ## When a log breaks
@@ -281,6 +304,10 @@ for name, resource, day in breaks:
         resource=resource,
         day=day,
     )
+
+# %% [markdown]
+# Each cut is scored twice: with the damaged resource **kept** among the features, and
+# with it **left out**, as `alert_features` would leave it.
 
 # %%
 cut = {
@@ -327,17 +354,24 @@ table(
 # %% [markdown]
 # ## How much data is needed?
 #
-# We train on random samples of the training learners, from 50 up, and test as before.
-# With few learners the model is shrunk toward the rule, so the curve should start near
-# the rule and not below it.
+# We train on random samples of the training learners, from 50 up, each with the same
+# share at risk, and test as before. With few learners the model is shrunk toward the
+# rule, so the curve should start near the rule and not below it.
 
 # %%
 available = len(features.loc[train])
 sizes = [n for n in (50, 100, 200, 400, 800, 1_600, 3_200, 6_400) if n < available]
 draws = range(chapter.by_effort(quick=2, standard=5))
-samples = {
-    n: [auc(truth, model_risk(features, n, draw)) for draw in draws] for n in sizes
-}
+by_outcome = features.loc[train].groupby(at_risk[features.loc[train].index].to_numpy())
+samples = {n: [] for n in sizes}
+for n, draw in product(sizes, draws):
+    sample = pd.concat(
+        part.sample(max(1, round(n / available * len(part))), random_state=seed + draw)
+        for _, part in by_outcome
+    )
+    samples[n].append(
+        auc(truth, predict_risk(sample, at_risk, features.loc[test], offerings))
+    )
 learning = pd.DataFrame(samples | {available: full_auc}, draws)
 
 # %%
@@ -362,9 +396,15 @@ chapter.figure(
 # %%
 close = learning.columns[learning.mean() >= learning[available].mean() - 0.01].min()
 say(
-    "The first size whose mean comes within 0.01 of the full model's AUC is about {n} learners.",
+    "The first size whose mean comes within 0.01 of the full model's AUC is about {n} "
+    "learners.",
     n=roughly(close, threshold),
 )
+
+# %% [markdown]
+# Where the curve has flattened, more learners will not help, and only better features
+# can. Where it is still near the grey line, use the rule: it needs no training, and
+# anyone can check it.
 
 # %% [markdown]
 # ## Do skew and kurtosis help?
@@ -376,7 +416,7 @@ say(
 
 
 # %%
-def shapes(cohort: Cohort) -> pd.DataFrame:
+def shapes(cohort: Cohort, resources: list[str]) -> pd.DataFrame:
     parts = [
         cohort.events,
         *[cohort.events[cohort.events["resource"] == r] for r in resources],
@@ -394,8 +434,7 @@ def shapes(cohort: Cohort) -> pd.DataFrame:
 
 
 # %% tags=["approximate"]
-def verdict(what: str, name: str, gain: Estimate) -> None:
-    chapter.record(name, gain)
+def verdict(what: str, gain: Estimate) -> None:
     effect = gain.verdict("a gain", "a loss", "no clear difference")
     say(
         "{what} change the AUC by {gain:+.3f}: {effect}.",
@@ -405,11 +444,15 @@ def verdict(what: str, name: str, gain: Estimate) -> None:
     )
 
 
-verdict(
-    "Skew and kurtosis",
-    "shape_gain",
-    auc_estimate(truth, model_risk(features.join(stack(classes, shapes))), risk),
-)
+with_shapes = features.join(stack(classes, partial(shapes, resources=resources)))
+shape_gain = auc_estimate(truth, model_risk(with_shapes), risk)
+chapter.record("shape_gain", shape_gain)
+verdict("Skew and kurtosis", shape_gain)
+
+# %% [markdown]
+# A feature can describe something real and still add nothing, if the model already
+# knows it in another form. That is why we test an addition beside all the others, and
+# not alone.
 
 # %% [markdown]
 # ## Do spans from the data beat the calendar?
@@ -422,7 +465,7 @@ verdict(
 
 
 # %%
-def ngram_signals(cohort: Cohort) -> pd.DataFrame:
+def ngram_signals(cohort: Cohort, resources: list[str]) -> pd.DataFrame:
     return (
         ranked(ngram_features(cohort.events, cohort.learners, resources, cohort.days))
         / 3
@@ -440,15 +483,24 @@ def on_class_clock(cohort: Cohort) -> Cohort:
 
 # %% tags=["approximate"]
 rule = features[["active days", "idle days"]]
-by_calendar = model_risk(rule.join(stack(classes, ngram_signals)))
+by_calendar = model_risk(
+    rule.join(stack(classes, lambda c: ngram_signals(c, resources)))
+)
 by_class = model_risk(
-    rule.join(stack(classes, lambda c: ngram_signals(on_class_clock(c))))
+    rule.join(stack(classes, lambda c: ngram_signals(on_class_clock(c), resources)))
 )
 say(
     "With calendar spans, the paper's features give an AUC of {auc:.3f}.",
     auc=auc_estimate(truth, by_calendar),
 )
-verdict("Spans from the data", "span_gain", auc_estimate(truth, by_class, by_calendar))
+span_gain = auc_estimate(truth, by_class, by_calendar)
+chapter.record("span_gain", span_gain)
+verdict("Spans from the data", span_gain)
+
+# %% [markdown]
+# Set the first figure beside the full model's AUC at the top of this chapter. The
+# distance between those two is what the choice of features is worth, and the second
+# figure is what the choice of a clock is worth.
 
 # %% [markdown]
 # ## Summary

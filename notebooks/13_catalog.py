@@ -14,10 +14,11 @@
 # alone?**
 #
 # Everything in this chapter comes from text: it shows what departments *say* they
-# teach, where the earlier chapters show what students *do*. You will learn
+# teach, and nothing of what students *do*. You will learn
 #
 # - how TF-IDF turns a description into a vector,
 # - how to test a likeness in text against the catalog's own credit restrictions, and
+#   <!-- Does text find equivalent courses? -->
 # - how to put a course that has no students on a map.
 
 # %% tags=["parameters"]
@@ -37,7 +38,7 @@ from courseatlas.courses.sequences import describe_listings
 from courseatlas.courses.space import Space, best, places
 from courseatlas.courses.text import CONTEXT, TextIndex, own_descriptions
 from courseatlas.courses.validation import components
-from courseatlas.inputs.cleaning import FEWEST_COURSES, MOST_COURSES, renumber
+from courseatlas.inputs.cleaning import FEWEST_COURSES, renumber
 from courseatlas.intervals import over_groups
 from courseatlas.publishing.maps import coloring, draw_map
 from courseatlas.publishing.show import say, table
@@ -47,11 +48,7 @@ chapter = open_chapter(13, institution, out, effort)
 data, settings, seed = chapter.data, chapter.settings, chapter.seed
 
 # %%
-chapter.requires(
-    data.has_catalog
-    and (data.has_courses or FEWEST_COURSES <= len(data.catalog) <= MOST_COURSES),
-    f"It needs a catalog, of {FEWEST_COURSES} to {MOST_COURSES:,} courses.",
-)
+chapter.requires()
 
 # %% [markdown]
 # ## Three descriptions by hand
@@ -73,7 +70,7 @@ table(pd.DataFrame(weights, list(texts), counter.get_feature_names_out()))
 
 # %% [markdown]
 # "Introduction" is in all three, and weighs least in each. The product of two rows is
-# their [cosine](glossary.html).
+# their cosine.
 
 # %%
 table(pd.DataFrame(weights @ weights.T, list(texts), list(texts)))
@@ -97,7 +94,8 @@ others = describe_listings(current.drop(mapped.listing, errors="ignore"))
 courses = pd.concat([mapped, others]) if len(mapped) else others
 index = TextIndex(courses, language=settings.language)
 say(
-    "Of {n:,} courses, {worded:,} have words of their own, {stems:,} different stems in all.",
+    "Of {n:,} courses, {worded:,} have words of their own, {stems:,} different stems "
+    "in all.",
     n=len(courses),
     worded=index.has_words.sum(),
     stems=index.vectors.shape[1] - 1,
@@ -108,7 +106,7 @@ say(
 # share every word, and so may "Methods" in two unrelated fields. So our **likeness**
 # lowers the cosine $c$ by two kinds of context:
 #
-# $$\text{likeness} = c \times e^{-2 \times \text{gap}} \times e^{-0.5 \times \text{unlike}}$$
+# $$\text{likeness} = c \, e^{-2\,\text{gap}} \, e^{-0.5\,\text{unlike}}$$
 #
 # The **gap** is the share of the catalog whose course numbers lie between the two
 # courses' numbers. **Unlike** is one minus the cosine between the average texts of
@@ -124,7 +122,8 @@ likeness = pd.Series(index.scorer(example, everything)(slice(None))[0], courses.
 alike = likeness.drop(courses.index[example]).nlargest(5).rename("likeness")
 table(
     courses[["title"]].join(alike, how="right"),
-    f"By text, the nearest to {courses.index[example[0]]}, {courses.title.iloc[example[0]]}.",
+    f"By text, the nearest to {courses.index[example[0]]}, "
+    f"{courses.title.iloc[example[0]]}.",
 )
 
 # %% [markdown]
@@ -145,7 +144,8 @@ key = key[key.course_a.isin(worded) & key.course_b.isin(worded)]
 # %%
 chapter.needs(
     components(key).nunique() >= WITNESSES and not settings.equivalence_from_text,
-    f"It needs {WITNESSES} sets of equivalent courses that were not defined by their text.",
+    f"It needs {WITNESSES} sets of equivalent courses that were not defined by their "
+    "text.",
 )
 
 # %% [markdown]
@@ -224,7 +224,7 @@ chapter.needs(can_map, f"It needs titles or descriptions for {FEWEST_COURSES} co
 def text_neighbors(
     index: TextIndex, rows: np.ndarray, among: np.ndarray, k: int = 10
 ) -> pd.DataFrame:
-    """Row numbers of each course and of its k nearest others that share a word with it."""
+    """Row numbers of each course and of its k nearest that share a word with it."""
     if not len(rows):
         return pd.DataFrame({"row": rows, "other": rows, "score": 0.0})
     chosen, scores = best(index.scorer(rows, among), len(rows), k + 1)
@@ -239,6 +239,9 @@ def text_neighbors(
 
 
 near = text_neighbors(index, newcomers, anchors)
+
+
+say("{n:,} courses have such neighbors.", n=near.row.nunique())
 
 # %% [markdown]
 # With enrollments, the map of [chapter 05](05_visual_mapping.ipynb) stands, and we add
@@ -290,7 +293,6 @@ def settle(points: pd.DataFrame, near: pd.DataFrame, names: pd.Index) -> pd.Data
     return spots
 
 
-# %%
 if len(mapped):
     firm = chapter.load(5, "map")
 else:
@@ -332,7 +334,7 @@ chapter.save("neighbors", near.reset_index(drop=True))
 # ## Courses too small for a vector
 
 # %%
-chapter.needs(can_map and len(mapped), "It needs a map from enrollments.")
+chapter.needs(can_map and len(mapped))
 
 # %% [markdown]
 # How far can such a place be trusted? We hide a fifth of the mapped courses, place them
@@ -344,7 +346,7 @@ chapter.needs(can_map and len(mapped), "It needs a map from enrollments.")
 def misses(
     index: TextIndex, points: pd.DataFrame, departments: pd.Series, seed: int
 ) -> pd.DataFrame:
-    """Hidden courses by methods: the distance from the true point, in spans of the map."""
+    """Hidden courses by methods: the miss, as a share of the map's span."""
     hidden = np.random.default_rng(seed).random(len(points)) < 0.2
     seen = points[~hidden]
     near = text_neighbors(index, np.flatnonzero(hidden), np.flatnonzero(~hidden))
@@ -375,7 +377,8 @@ table(
         {name: f"{over_groups(close[name], each, seed):.2f}" for name in close},
         name="share",
     ),
-    f"Of {len(close):,} hidden courses, those placed within a tenth of the map's width.",
+    f"Of {len(close):,} hidden courses, those placed within a tenth of the map's "
+    "width.",
 )
 say("Text minus the department is {edge:+.2f}.", edge=edge)
 
@@ -389,9 +392,7 @@ say("Text minus the department is {edge:+.2f}.", edge=edge)
 # ## The catalog as a whole
 
 # %%
-chapter.needs(
-    can_map and not len(mapped), "With enrollments, chapters 05 and 09 do this."
-)
+chapter.needs(can_map and not len(mapped))
 
 # %%
 chapter.export(
@@ -406,14 +407,19 @@ draw_map(
 )
 chapter.figure(
     "map",
-    f"The {len(courses):,} courses of {settings.name}, placed by their text. Colors show the {colored_by}.",
-    f"A map with a dot for each course, colored by {colored_by}, with names beside its islands.",
+    f"The {len(courses):,} courses of {settings.name}, placed by their text. Colors "
+    f"show the {colored_by}.",
+    f"A map with a dot for each course, colored by {colored_by}, with names beside "
+    "its islands.",
 )
-chapter.finding(
-    "This map is drawn from the catalog's text alone: courses lie together when they are "
-    "described in the same words, whoever takes them.",
+chapter.headline(
+    "The map",
+    "Each dot is one of {n:,} courses. Two lie close together when the catalog "
+    "describes them in the same words.",
+    "It comes from text alone. It shows what departments say that they teach, and "
+    "nothing of who takes it. Directions and gaps mean nothing.",
     figure="map",
-    key="map",
+    n=len(courses),
 )
 
 # %% [markdown]
@@ -435,7 +441,9 @@ OPEN_ENDED = (
 def overlapping(
     near: pd.DataFrame, courses: pd.DataFrame, relations: pd.DataFrame
 ) -> pd.DataFrame:
-    """The mutual pairs across departments that the catalog does not relate, likeliest first."""
+    """The mutual pairs across departments that the catalog does not relate, likeliest
+    first.
+    """
     ends = [
         courses.iloc[near[end]].reset_index()[["course", "title", "department"]]
         for end in ("row", "other")
@@ -470,7 +478,6 @@ def overlapping(
     ]
 
 
-# %%
 pairs = overlapping(near, courses, relations)
 a, b = (
     index.vectors[courses.index.get_indexer(pairs[end])]
@@ -496,6 +503,23 @@ say(
     n=len(overlaps),
 )
 
+# %%
+likeliest = overlaps[overlaps.kind == "overlap"].head(3)
+named = [
+    f"{row.course_a} {row.title_a} and {row.course_b} {row.title_b}"
+    for row in likeliest.itertuples()
+]
+bullets = "".join(f"\n- {{pairs[{n}]}}" for n in range(len(named)))
+if named:
+    chapter.headline(
+        "Likeliest overlaps",
+        "These courses of different departments are described most alike, although "
+        "the catalog does not relate them:\n" + bullets,
+        "This comes from text alone, and the same words may hide different depths. "
+        "Compare the syllabi.",
+        pairs=named,
+    )
+
 # %% [markdown]
 # The relations that the catalog states, in its sentences or its course numbers, are in
 # `tables/relations.csv` with the evidence for each, unless they were given as a table.
@@ -515,7 +539,7 @@ chapter.resume()
 #
 # - TF-IDF weighs a word by how few courses use it. Level and department add context.
 # - A catalog's credit restrictions can test a likeness, once the sentences that state
-#   them are removed.
+#   them are removed. <!-- Does text find equivalent courses? -->
 # - Text can place any course, but it knows only what was written. Two courses with the
 #   same words may serve different students at different depths.
 #

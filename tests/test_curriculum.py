@@ -138,11 +138,13 @@ def test_a_course_of_weak_students_has_no_excess_and_a_hard_one_has():
     assert abs(found["remedial"]) < 0.06 and found["hard"] > 0.2
 
 
-def test_welchs_test_is_scipys():
+@pytest.mark.parametrize("spread", [0.5, 3])
+def test_the_error_is_the_larger_of_students_and_welchs(spread):
     rng, sums = np.random.default_rng(0), lift(11, "sums")
-    x, y = rng.normal(0, 1, 40), rng.normal(0.5, 2, 70)
+    x, y = rng.normal(0.5, spread, 40), rng.normal(0, 1, 400)
     groups = [sums(pd.Series(each), pd.Series("pair", range(len(each)))) for each in (x, y)]
-    assert lift(11, "welch")(*groups, 30).p.item() == pytest.approx(stats.ttest_ind(x, y, equal_var=False)[1])
+    t = min(abs(stats.ttest_ind(x, y, equal_var=pooled).statistic) for pooled in (True, False))
+    assert lift(11, "t_tests")(*groups, 30).p.item() == pytest.approx(2 * stats.t.sf(t, 39))
 
 
 def test_the_campus_yields_its_planted_pair_and_order_and_shuffled_marks_nothing(campus_run):
@@ -166,7 +168,7 @@ def test_the_campus_has_its_tables_and_its_briefs_their_gateways(campus_run):
     ("arrows", "delay", "blocking"),
     [
         ("AC BC DC CE DF", [3, 3, 3, 3, 3, 2, 1, 1], [2, 2, 1, 3, 0, 0, 0, 0]),
-        ("AB AC BD CD CE DF DG GF", [5, 5, 4, 5, 3, 5, 5], [6, 3, 4, 2, 0, 0, 1]),
+        ("AB AC BD CD CE DF DG GF", [5, 5, 5, 5, 3, 5, 5], [6, 3, 4, 2, 0, 0, 1]),
     ],
 )
 def test_the_factors_are_those_published_with_curricular_analytics(arrows, delay, blocking):

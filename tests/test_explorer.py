@@ -32,6 +32,7 @@ def college():
     courses["students"] = np.arange(48) * 10 + 7
     courses.loc["ART 101", ["title", "description"]] = MARKUP
     courses.loc["BIO 103", ["title", "description"]] = "Écologie", "Wetlands and their birds."
+    courses.loc[["ART 105", "ART 106"], "title"] = "Statistical Inference", "Climate Policy"
     courses.loc["MUS 104", "description"] = "古典音乐欣赏"
     rng = np.random.default_rng(0)
     vectors = np.repeat(rng.normal(size=(4, 16)), 12, axis=0) + rng.normal(size=(48, 16))
@@ -124,7 +125,12 @@ def test_search(page):
         "bio103": ["BIO 103"],
         "ecologie": ["BIO 103"],
         "音乐": ["MUS 104"],
-        "wetland birds": ["BIO 103"],
+        "wetland birds": ["BIO 103", "CHEM 105"],
+        '"wetlands"': ["BIO 103"],
+        "the wetlands of Mars": ["BIO 103"],
+        "statistics": ["ART 105"],
+        "policies": ["ART 106"],
+        "climate change": ["ART 106"],
         "etlands": [],
         "c++ (": [],
         "birds": ["BIO 103", "CHEM 105"],
@@ -132,6 +138,7 @@ def test_search(page):
         page.fill("#search", query)
         assert listed(page, "matches") == courses
     expect(page.locator("#matches li").last).to_contain_text("inferred topic: birds")
+    assert page.evaluate("[...scene.weak].map((course) => atlas.code[course])") == ["CHEM 105"]
 
 
 def test_labels_go_from_divisions_to_titles_and_never_overlap(page):
@@ -174,12 +181,92 @@ def test_analogy(page):
     for name, text in {"a": "art 100", "b": "Studies in art 102", "c": "no such thing"}.items():
         page.fill(f"[name={name}]", text)
     page.keyboard.press("Enter")
-    expect(page.locator("#details")).to_contain_text("No course matches “no such thing”")
+    expect(page.locator("#details")).to_contain_text("No one course is called “no such thing”")
     page.fill("[name=c]", "CHEM 100")
     page.keyboard.press("Enter")
     a, b, c = "ART 100", "ART 102", "CHEM 100"
     expected = SPACE.nearest(unit(SPACE[b]) - unit(SPACE[a]) + unit(SPACE[c]), exclude=[a, b, c])
     assert listed(page, "answers") == list(expected.index)
+
+
+@pytest.mark.parametrize(
+    ("third", "message"), [("ART 1", "No one course is called"), ("", "is blank"), ("art100", "given twice")]
+)
+def test_an_analogy_answers_only_for_the_courses_asked(page, third, message):
+    page.get_by_role("button", name="Analogy").click()
+    for name, text in {"a": "ART 100", "b": "ART 102", "c": third}.items():
+        page.fill(f"[name={name}]", text)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text(message)
+    assert listed(page, "answers") == []
+    page.keyboard.press("Escape")
+    assert page.input_value("[name=a]") == "ART 100"
+    page.locator("#suggestions button").first.click()
+    assert len(listed(page, "answers")) == 10
+
+
+def test_an_analogy_has_an_example_and_says_how_often_it_is_right(visit, tmp_path):
+    record = {"example": ["ART 100", "ART 102", "BIO 100"], "right": 0.4, "nearest": 0.25, "earned": True}
+    (tmp_path / "a.html").write_text(
+        explorer_page("", False, COURSES, SPACE, POINTS, None, analogies=record), "utf-8"
+    )
+    page = settle(visit(tmp_path / "a.html", "#tool=analogy"))
+    expect(page.locator("#record")).to_contain_text(re.compile("right 40% .* right 25%"))
+    page.get_by_role("button", name="Show an example").click()
+    assert page.input_value("[name=c]") == "BIO 100" and len(listed(page, "answers")) == 10
+
+
+@pytest.mark.parametrize(
+    "back", [lambda page: page.evaluate("history.back()"), lambda page: page.click(".back")]
+)
+def test_back_returns_to_the_course_the_place_in_the_list_the_lasso_and_the_view(page, back):
+    page.click("#farther")
+    page.locator("#map").press("l")
+    region, view = page.inner_text("#details h2"), page.evaluate("view")
+    page.locator("#members button").last.scroll_into_view_if_needed()
+    scroll = page.evaluate("panel.scrollTop")
+    page.locator("#members button").last.click()
+    course = page.inner_text("#details h2")
+    page.locator("#nearest button").first.click()
+    for heading in (course, region):
+        back(page)
+        expect(page.locator("#details h2")).to_have_text(heading)
+    assert scroll > 0 and page.evaluate("panel.scrollTop") == scroll
+    assert page.evaluate("view") == pytest.approx(view) and page.evaluate("scene.outline.length") == 4
+
+
+def test_a_click_on_a_label_opens_its_course(page):
+    page.fill("#search", "climate")
+    box, label = settle(page).locator("#map").bounding_box(), page.evaluate("stage.labels[0]")
+    x, y = page.evaluate("toScreen(0, 0)")
+    page.mouse.click(box["x"] + x + label["right"] - 8, box["y"] + y + label["top"] + 7)
+    expect(page.locator("#details h2")).to_have_text("Climate Policy")
+
+
+def test_departments_are_labelled_named_and_brought_into_view(visit, tmp_path):
+    named = COURSES.assign(department="School of " + COURSES.subject)
+    (tmp_path / "a.html").write_text(explorer_page("", False, named, SPACE, POINTS, None), "utf-8")
+    page = settle(visit(tmp_path / "a.html", "#color=department"))
+    assert {label["text"] for label in page.evaluate("stage.labels")} == set(named.department)
+    page.mouse.move(*spot(page, "BIO 100"))
+    expect(page.locator("#tip")).to_contain_text("Department: School of BIO")
+    page.locator("#legend").get_by_text("School of MUS").click()
+    assert page.evaluate("view.zoom") > 2 and page.evaluate("view.x") < 0
+
+
+def test_gateways_color_the_map_and_courses_placed_by_text_are_marked(visit, tmp_path):
+    extra = COURSES.head(1).set_axis(["ART 999"]).assign(title="Tiny seminar", students=0, x=1, y=1)
+    atlas = pd.concat([COURSES.join(POINTS).assign(placed_by="enrollments"), extra.assign(placed_by="text")])
+    more = {
+        "by_text": (atlas, pd.DataFrame({"row": [48], "other": [2], "score": [0.5]})),
+        "gateways": pd.DataFrame({"rate": [0.31, np.nan]}, ["BIO 100", "BIO 101"]),
+    }
+    (tmp_path / "a.html").write_text(explorer_page("", False, COURSES, SPACE, POINTS, None, **more), "utf-8")
+    page = settle(visit(tmp_path / "a.html", "#color=rate&q=tiny"))
+    assert page.locator("#legend button").all_inner_texts() == ["25% or more", "Too few to show"]
+    page.locator("#matches button").click()
+    expect(page.locator(".guess")).to_contain_text("Placed by its text")
+    assert listed(page, "nearest") == ["ART 102"]
 
 
 def test_two_subjects_as_axes(page):
@@ -232,6 +319,8 @@ def test_keyboard_alone(page):
     for key in ["+", "ArrowLeft", "ArrowUp", "Enter"]:
         page.keyboard.press(key)
     expect(page.locator("#details h2")).to_have_text("Studies in mus 103")
+    page.keyboard.press("n")
+    expect(page.locator("#nearest button").first).to_be_focused()
 
 
 def test_phone(visit, file):
@@ -245,6 +334,16 @@ def test_phone(visit, file):
         fingers = [{"x": 180 - gap, "y": y}, {"x": 180 + gap, "y": y}]
         screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
     assert settle(page).evaluate("view.zoom") == pytest.approx(2)
+
+
+def test_on_a_phone_results_are_above_the_keyboard_and_the_panel_pulls_up(visit, file):
+    page = settle(visit(file, viewport={"width": 360, "height": 700}, has_touch=True))
+    page.fill("#search", "studies")
+    assert page.locator("#matches li").nth(2).bounding_box()["y"] < 300
+    page.locator("#matches button").first.tap()
+    low = page.locator("#panel").bounding_box()["y"]
+    page.tap("#handle")
+    assert page.locator("#panel").bounding_box()["y"] < low - 150
 
 
 def test_codes_alone_are_enough(visit, tmp_path):

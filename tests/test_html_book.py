@@ -53,23 +53,21 @@ def visible(*cells):
     return lines
 
 
-def test_a_skipped_section_leaves_its_heading_and_one_line():
-    line = "**This section is skipped.** It needs a log."
+def gate(reason, part="section"):
+    return code("chapter.needs(\n  False, 'x'\n)", shown(f"**This {part} is skipped.** {reason}"))
+
+
+def test_a_skipped_section_leaves_nothing():
     assert visible(
-        *[prose("## One"), code("chapter.needs(\n  False, 'x'\n)", shown(line)), skipped(), prose("Lost.")],
+        *[prose("## One\n\nLost."), code("prepare()"), gate("It needs a log."), skipped(), prose("Lost.")],
         *[prose("### Lost"), prose("## Lost too"), skipped(), prose("Lost.")],
-        *[prose("## Summary"), prose("Kept.")],
-        *[prose("## Two"), code("chapter.resume()\nkept()"), prose("Kept too."), code("chapter.finish()")],
-    ) == ["## One", line, "## Summary", "Kept.", "## Two", "kept()", "Kept too."]
+        *[prose("## Summary\n- Lost\n  too. <!-- One -->\n- Kept. <!-- Two -->\n- Also.")],
+        *[prose("## Two"), code("chapter.resume()\nkept()", shown("1")), gate(""), prose("Lost."), skipped()],
+    ) == ["## Summary\n- Kept. <!-- Two -->\n- Also.", "## Two", "kept()", "1"]
 
 
-def test_a_skipped_chapter_ends_at_its_line():
-    line = "**This chapter is skipped.** It needs a log."
-    assert visible(
-        *[code("chapter.requires(True, 'x')"), code("kept()"), code("chapter.requires(0, 'x')", shown(line))],
-        *[prose("## Lost"), skipped("chapter.resume()"), prose("## Summary"), skipped(tags=["solution"])],
-        code("chapter.finish()"),
-    ) == ["kept()", line]
+def test_a_tables_row_about_an_absent_chapter_goes():
+    assert visible(prose("| A |\n|---|\n| [07](07_x.ipynb) |\n| B |")) == ["| A |\n|---|\n| B |"]
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +78,7 @@ def book(tmp_path_factory):
         prose("# The map"),
         code('out = "default-secret"', tags=["parameters"]),
         code('out = "/home/secret"', tags=["injected-parameters"]),
+        prose("A baseline, the baselines and a `cosine`."),
         prose("Quokkas cost $a^2 + \\boldsymbol{b}$.\n\n$$\n\\sum_i x_i\n$$"),
         prose("See [the start](00_overview.ipynb), [gone](09_uses.ipynb) and [it](../book/atlas.html)."),
         code("say()", shown(f"Nearest: {escape(MARKUP)}"), shown(table, "text/html"), warning),
@@ -91,19 +90,32 @@ def book(tmp_path_factory):
         prose("## Exercises"),
         code("answer()", shown("Forty-two."), tags=["solution"]),
         prose("Because.", metadata={"tags": ["solution"]}),
-        prose("After."),
+        prose("After the wombats."),
     ]
     notebooks = {"05_map": new_notebook(cells=cells), "00_overview": new_notebook(cells=[prose("# Start")])}
-    findings = [{"chapter": 5, "text": f"**Found** {escape(MARKUP)}", "figure": "05_map"}]
+    notebooks["06_words"] = new_notebook(
+        cells=[prose("# Words"), gate("It needs text.", "chapter"), skipped()]
+    )
+    found = {"chapter": 5, "text": f"**Found** {escape(MARKUP)}", "figure": "05_map"}
+    findings = [
+        {"chapter": 5, "text": "A score.", "figure": None},
+        found | {"heading": "The map", "trust": "Some."},
+    ]
     target = tmp_path_factory.mktemp("book")
-    build_book(notebooks, SUMMARY | {"findings": findings}, {"atlas.html": b""}, target)
+    build_book(
+        notebooks,
+        SUMMARY | {"findings": findings},
+        {"atlas.html": b""},
+        target,
+        {"07_clicks": "It needs a log."},
+    )
     (target / "atlas.html").touch()
     return target
 
 
 def test_nothing_private_or_broken_is_left(book):
     assert not list(book.rglob(".*")) and not list(book.rglob("*.ipynb"))
-    for file in [*book.glob("*.html"), book / "searchindex.js"]:
+    for file in [*book.glob("*.html"), book / "_static" / "sections.js"]:
         assert not re.search(r"secret|/tmp|site-packages", file.read_text("utf-8"))
     for file in book.glob("*.html"):
         for link in re.findall(r'(?:href|src)="(?!https://doi.org/|data:)([^"#?]+)', file.read_text("utf-8")):
@@ -122,7 +134,13 @@ def test_first_page(book, visit):
     page = visit(book / "index.html")
     expect(page.locator(".institution")).to_contain_text(MARKUP)
     expect(page.locator(".about")).to_have_text(MARKUP)
-    expect(page.locator(".finding > p")).to_have_text(f"Found {MARKUP} Chapter 05")
+    expect(page.locator("#the-map > .finding > p")).to_have_text(f"Found {MARKUP}")
+    expect(page.locator(".trust")).to_have_text("How far to trust it. Some. Chapter 05")
+    expect(page.get_by_text("A score.")).to_be_hidden()
+    assert page.locator("#not-in-this-edition li").all_inner_texts() == [
+        "06 Words. It needs text.",
+        "07 Clicks; Absent, in chapter 05. It needs a log.",
+    ]
     assert page.locator(".finding img").evaluate("(image) => image.naturalWidth") == 40
     contents = page.locator(".toctree-wrapper a").all_inner_texts()
     assert contents == ["00. Start", "05. The map", "Glossary", "References"]
@@ -137,13 +155,14 @@ def test_a_chapter(book, visit):
     assert page.locator("figure img").first.get_attribute("alt") == MARKUP
     expect(page.locator("caption")).to_have_text(f"Table 5.1. {MARKUP}")
     expect(page.locator("article")).to_contain_text(f"Nearest: {MARKUP}")
-    expect(page.locator("#absent")).to_have_text(re.compile(r"^\s*Absent#\s*This section .* a log.\s*$"))
+    expect(page.locator("article")).not_to_contain_text(re.compile("Absent|skipped"))
+    assert page.locator("article a[href*='#term-']").all_inner_texts() == ["baseline"]
     expect(page.locator("article")).not_to_contain_text("Caption again")
     assert page.locator("p", has_text="See the start, gone").locator("a").all_inner_texts() == [
         "the start",
         "it",
     ]
-    folded = [page.get_by_text(text) for text in ("Forty-two.", "Because.", "After.")]
+    folded = [page.get_by_text(text) for text in ("Forty-two.", "Because.", "After the wombats.")]
     assert [text.is_visible() for text in folded] == [False, False, True]
     page.get_by_text("Solution").click()
     assert all(text.is_visible() for text in folded)
@@ -152,8 +171,18 @@ def test_a_chapter(book, visit):
 def test_search_works_from_disk(book, visit):
     page = visit(book / "index.html")
     page.locator(".search-button-field:visible").click()
-    page.keyboard.type("quokka\n")
-    expect(page.locator("ul.search a")).to_have_text(["05. The map"], timeout=20_000)
+    page.keyboard.type("the wombat\n")
+    expect(page.locator("ul.search a")).to_have_text(["05. The map › Exercises"], timeout=20_000)
+    expect(page.locator("ul.search mark")).to_have_text("wombats")
+    page.locator("ul.search a").click()
+    assert page.url.endswith("05_map.html#exercises")
+
+
+def test_the_book_follows_the_devices_dark_mode(book, visit):
+    for scheme in ("dark", "light"):
+        expect(visit(book / "05_map.html", color_scheme=scheme).locator("html")).to_have_attribute(
+            "data-theme", scheme
+        )
 
 
 def test_a_warning_stops_the_build(tmp_path):

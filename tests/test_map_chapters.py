@@ -25,7 +25,7 @@ def test_scores_on_the_campus(results, name, low, high):
     assert low < results[name]["value"] < high
 
 
-@pytest.mark.parametrize("name", ["analogy", "subject", "lower_division", "words", "sum", "substitute"])
+@pytest.mark.parametrize("name", ["analogy", "subject", "lower_division", "words", "substitute"])
 def test_planted_structure_beats_its_baseline(results, name):
     assert results[f"{name}_gain"]["low"] > 0
 

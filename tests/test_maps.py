@@ -5,8 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from courseatlas.chapter import font_folder
 from courseatlas.publishing.colors import PALETTE
 from courseatlas.publishing.maps import draw_map, islands
+from courseatlas.publishing.show import use_style
 
 
 @pytest.fixture(autouse=True)
@@ -60,3 +62,28 @@ def test_a_single_course_can_be_drawn():
     assert [text.get_text() for text in draw_map(cloud(1), labels=pd.Series({"c0": "Only"})).texts] == [
         "Only"
     ]
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+@pytest.mark.parametrize(
+    "label",
+    [
+        "高等数学",
+        "線形代数とデータ",
+        "선형대수",
+        "Алгебра",
+        "Άλγεβρα",
+        "الجبر",
+        "אלגברה",
+        "बीजगणित",
+        "พีชคณิต",
+        "Đại số",
+    ],
+)
+def test_a_label_in_any_common_script_has_its_glyphs(label):
+    with plt.rc_context():
+        use_style("english", font_folder())
+        draw_map(pd.DataFrame({"x": [0, 1], "y": [0, 1]}), labels=pd.Series([label, "b"]))
+        plt.gcf().canvas.draw()
+        assert label in [text.get_text() for text in plt.gca().texts]
+        plt.close()

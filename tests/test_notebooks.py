@@ -1,8 +1,11 @@
 """The stored edition: in step with its sources, and true of today's code on any processor."""
 
+import ast
 import base64
+import builtins
 import io
 import shutil
+import symtable
 from collections import Counter
 
 import jupytext
@@ -13,7 +16,7 @@ from PIL import Image
 from tolerance import agrees
 
 from courseatlas import SHIPPED
-from courseatlas.publishing.pages import marks
+from courseatlas.publishing.skips import marks
 
 each_chapter = pytest.mark.parametrize("number", SOURCES)
 FIGURES = sorted((SHIPPED / "figures").glob("[0-9]*.png"))
@@ -65,6 +68,22 @@ def test_a_name_that_cells_share_is_set_in_one_cell(number):
     names = [names_in(cell.source) for cell in code_cells(number)]
     setters = Counter(name for bound, _ in names for name in bound)
     assert {name for _, taken in names for name in taken if setters[name] > 1} == set()
+
+
+@each_chapter
+def test_a_function_takes_its_inputs(number):
+    """So that a student can lift it out: it may use imports, constants and other functions, and nothing else."""
+
+    def outer_names(scope):
+        own = {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global()}
+        return own.union(*map(outer_names, scope.get_children()))
+
+    source = SOURCES[number].read_text("utf-8")
+    module = symtable.symtable(source, "chapter", "exec")
+    defined = {node.name for node in ast.parse(source).body if hasattr(node, "name")}
+    allowed = {symbol.get_name() for symbol in module.get_symbols() if symbol.is_imported()}
+    used = set().union(*(outer_names(each) for each in module.get_children() if each.get_name() in defined))
+    assert {name for name in used - allowed - defined - set(dir(builtins)) if not name.isupper()} == set()
 
 
 @each_chapter

@@ -31,6 +31,8 @@ def test_a_quick_run_ends_in_a_book(source, tmp_path):
     assert {item["chapter"] for item in [*summary["findings"], *summary["results"].values()]} == SUPPORTED[
         source
     ]
+    assert not [file.name for file in tmp_path.glob("notebooks/*") if "Glyph" in file.read_text("utf-8")]
+    assert not [file.name for file in tmp_path.glob("book/*.html") if "is skipped" in file.read_text("utf-8")]
     stamps = ["inputs", "settings"]
     assert stored(source)[stamps].iloc[0].equals(result_rows(summary)[stamps].iloc[0].rename(None)), (
         "run `make replications`"

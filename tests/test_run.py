@@ -14,6 +14,7 @@ from folders import atlas, command, public, results, second, two_chapters, write
 from courseatlas import SHIPPED, AtlasError
 from courseatlas.results import Run
 from courseatlas.run import bind, run
+from courseatlas.sources import find_chapters
 
 pytestmark = [
     pytest.mark.slow,
@@ -191,3 +192,27 @@ def test_the_command_fails_with_one_line(out, words, cause):
 def test_redirected_output_is_utf8_whatever_the_code_page(college, tmp_path):
     (tmp_path / "college.yml").write_text("name: 清华 Łódź\nenrollments: rows.csv\n", encoding="utf-8")
     assert "清华 Łódź" in atlas("check", college, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).stdout
+
+
+def test_an_unchanged_book_is_not_made_again_and_a_changed_one_is(college, out, chapters, monkeypatch, capfd):
+    monkeypatch.setattr("courseatlas.run.find_chapters", lambda folder: find_chapters(chapters))
+
+    def ran(**options):
+        capfd.readouterr()
+        assert run(college, out, "quick", **options).is_file()
+        return "02_small" in capfd.readouterr().err
+
+    assert [ran(), ran(), ran(again=True)] == [True, False, True]
+    (out / "book" / "extra.html").unlink()
+    assert [ran(), ran()] == [True, False]
+    notebook = chapters / "01_small.ipynb"
+    notebook.write_text(notebook.read_text().replace("Chapter 1", "Prose alone"))
+    assert ran()
+
+
+def test_a_chapter_without_its_tables_is_neither_run_nor_bound(college, out, chapters):
+    write_chapter(chapters.parent, 7, "raise ValueError", "chapter.requires()")
+    write_chapter(chapters.parent, 9, "chapter.requires(False, 'It needs luck.')")
+    page = run(college, out, "quick", notebooks=chapters).read_text("utf-8")
+    assert sorted(file.name[:2] for file in out.glob("book/[0-9]*.html")) == ["01", "02"]
+    assert "It needs an events table" in page and "It needs luck" in page

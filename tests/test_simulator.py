@@ -63,7 +63,7 @@ def test_students_keep_to_prerequisites_and_credit_restrictions(rows):
         for before in needs[row.course]:
             assert any(record.get(course, 99) < row.term for course in sets[before])
             checked += 1
-        if row.grade in ("A", "B", "C"):
+        if row.grade in ("A", "B", "C", "D"):
             record[row.course] = row.term
     assert checked > 10_000
 

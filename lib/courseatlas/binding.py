@@ -14,7 +14,7 @@ from courseatlas import stored
 from courseatlas.edition import Edition
 from courseatlas.manifest import Manifest
 from courseatlas.outputs import Folder, write_files
-from courseatlas.publishing.pages import marks
+from courseatlas.publishing.skips import marks
 
 
 def tidy(notebook: NotebookNode) -> NotebookNode:
@@ -59,7 +59,7 @@ def page_name(chapter: str, notebook: NotebookNode, known: dict[int, Path]) -> s
     return known[int(chapter)].stem if int(chapter) in known else f"{chapter}_chapter"
 
 
-def stage_book(edition: Edition) -> None:
+def stage_book(edition: Edition, unsupported: dict[str, str]) -> None:
     """Build the book from every chapter that will be current, ready to be published with them."""
     from courseatlas import companions
     from courseatlas.publishing.book import build_book
@@ -83,5 +83,5 @@ def stage_book(edition: Edition) -> None:
         extras["atlas.html"] = page.encode()
     if (briefs := companions.briefs(settings, saved)) is not None:
         extras |= {f"briefs/{brief.file}": brief.html.encode() for brief in briefs.itertuples()}
-    build_book(notebooks, edition.summary(chapters), extras, folder.staged / "book")
+    build_book(notebooks, edition.summary(chapters), extras, folder.staged / "book", unsupported)
     write_files(folder.staged / "book", extras)

@@ -14,7 +14,8 @@ from IPython.display import DisplayHandle
 
 from courseatlas import PACKAGE, AtlasError, kernel, sources, stored
 from courseatlas.edition import EFFORTS, RUN_VARIABLE, Edition
-from courseatlas.inputs.cache import digest
+from courseatlas.inputs.cache import digest, made_once, user_cache
+from courseatlas.inputs.support import lacking
 from courseatlas.intervals import Estimate
 from courseatlas.manifest import RESULTS, Manifest, View, stale
 from courseatlas.privacy import masked
@@ -153,6 +154,14 @@ class Chapter:
         self.findings[key or template] = {"chapter": self.number, "text": text, "figure": picture}
         show.markdown(text)
 
+    def headline(
+        self, heading: str, template: str, trust: str, figure: str | None = None, **values: Any
+    ) -> None:
+        """A finding that leads the first page under this heading, with a plain line on how far to trust it."""
+        self.finding(template, figure, key=heading, **values)
+        self.findings[heading] |= {"heading": heading, "trust": fill(trust, **values)}
+        show.markdown(self.findings[heading]["trust"])
+
     def people(self, count: Any) -> Any:
         """A count of people, or a table of them, as text that hides small counts."""
         if isinstance(count, pd.Series | pd.DataFrame):
@@ -171,12 +180,15 @@ class Chapter:
 
     # Missing inputs
 
-    def requires(self, present: Any, otherwise: str) -> None:
-        """In a batch, skip the rest of the chapter unless its input is present."""
+    def requires(self, present: Any = ..., otherwise: str = "") -> None:
+        """In a batch, skip the rest of the chapter unless its input is present: by default, its tables."""
+        if present is ...:
+            otherwise = lacking(self.data).get(self.number, "")
+            present = not otherwise
         self.gate(present, otherwise, "chapter", kernel.CHAPTER_END)
 
-    def needs(self, present: Any, otherwise: str) -> None:
-        """In a batch, skip this section unless its input is present."""
+    def needs(self, present: Any, otherwise: str = "") -> None:
+        """In a batch, skip this section unless its input is present. The first page lists `otherwise`."""
         self.gate(present, otherwise, "section", kernel.SECTION_END)
 
     def resume(self) -> None:
@@ -242,6 +254,17 @@ class Chapter:
         show.markdown("The drafts are gone. Run a chapter from its top to see the built results again.")
 
 
+def font_folder() -> Path:
+    """matplotlib reads fonts only from files, and this package holds its own as bytes."""
+
+    def unpack(folder: Path) -> None:
+        import pymupdf_fonts
+
+        (folder / "FiraGO.ttf").write_bytes(pymupdf_fonts.myfont("figo"))
+
+    return made_once(user_cache() / "fonts", unpack)
+
+
 def open_chapter(number: int, institution: str | Path, out: str | Path, effort: str) -> Chapter:
     """Read the inputs. Nothing is deleted, and no lock is kept."""
     kernel.open_gate()
@@ -257,7 +280,7 @@ def open_chapter(number: int, institution: str | Path, out: str | Path, effort: 
     chapter = Chapter(number, Edition(str(institution), out, effort), command)
     if not (chapter.live or chapter.in_run):
         chapter.folder.refuse_if_busy()
-    show.use_style()
+    show.use_style(chapter.settings.language, font_folder())
     if chapter.settings.simulated:
         show.say("*{name} is simulated: so is every result below.*", name=chapter.settings.name)
     return chapter

@@ -46,6 +46,7 @@ def run(
     chapters: Annotated[str, Option(help="Only these, such as 1,2,5.")] = "",
     notebooks: Annotated[Path | None, Option(help="Run the edited copies in this folder.")] = None,
     book: Annotated[bool, Option(help="End with the HTML book.")] = True,
+    again: Annotated[bool, Option("--again", help="Run even if nothing has changed.")] = False,
 ) -> None:
     """Run the chapters and print the path of the book."""
     from courseatlas.run import run
@@ -53,7 +54,7 @@ def run(
     numbers = chapters.replace(",", " ").split()
     if not all(number.isdecimal() for number in numbers):
         raise AtlasError(f"--chapters takes numbers such as 1,2,5, not {chapters!r}.")
-    print(run(institution, out, effort, [int(number) for number in numbers] or None, notebooks, book))
+    print(run(institution, out, effort, [int(number) for number in numbers] or None, notebooks, book, again))
 
 
 @app.command()

@@ -1,15 +1,53 @@
-"""The whole book at `standard`, from nothing: each chapter's time, the total and the peak memory.
+"""The whole book at `standard`, into an empty folder, with the inputs already parsed.
 
-python tests/benchmarks/bench_book.py campus nottingham helsinki xuetangx oulad large
+python tests/benchmarks/bench_book.py campus xuetangx oulad wide    this checkout, and a rerun with no change
+python tests/benchmarks/bench_book.py 96b39f7 campus ...            and before each, that commit on the same files
 """
 
+import os
+import re
+import resource
 import shutil
+import subprocess
 import sys
+from pathlib import Path
+from unittest.mock import patch
 
-from harness import WORK, institution, run_book
+from harness import WORK, gauged, institution, run_book
+
+COMMAND = "-c", "from courseatlas.cli import main; main()"
+
+
+def measure(label, settings, out):
+    def cpu():
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    before = cpu()
+    seconds, memory = run_book(settings, out)
+    print(f"{label}: {seconds:.0f} s, {cpu() - before:.0f} CPU s, {memory:.1f} GB", flush=True)
+
+
+def from_nothing(label, settings, out):
+    shutil.rmtree(out, ignore_errors=True)
+    gauged(*COMMAND, "check", settings)
+    measure(label, settings, out)
+
+
+def checkout(commit):
+    (folder := WORK / commit).mkdir(parents=True, exist_ok=True)
+    archive = subprocess.run(
+        ["git", "archive", commit], cwd=Path(__file__).parents[2], capture_output=True, check=True
+    )
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    return {"PYTHONPATH": str(folder / "lib"), "COURSEATLAS_CACHE": str(folder / "cache")}
+
 
 if __name__ == "__main__":
-    for name in sys.argv[1:]:
-        shutil.rmtree(WORK / "books" / name, ignore_errors=True)
-        seconds, memory = run_book(institution(name), WORK / "books" / name)
-        print(f"{name}: {seconds:.0f} s, {memory:.1f} GB", flush=True)
+    commits = [word for word in sys.argv[1:] if re.fullmatch("[0-9a-f]{7,}", word)]
+    for name in (word for word in sys.argv[1:] if word not in commits):
+        settings = institution("large", courses=21_000) if name == "wide" else institution(name)
+        for commit in commits:
+            with patch.dict(os.environ, checkout(commit)):
+                from_nothing(f"{name} at {commit}", settings, WORK / "books" / f"{name}-{commit}")
+        from_nothing(name, settings, WORK / "books" / name)
+        measure(f"{name} again", settings, WORK / "books" / name)

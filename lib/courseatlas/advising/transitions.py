@@ -49,7 +49,9 @@ def matrix(weights: Any, rows: Any, columns: Any, shape: tuple[int, int]) -> spa
 
 def shares(counts: sparse.sparray, prior: float = 1e-9) -> sparse.csr_array:
     """Each row over its sum. The prior shrinks rows that rest on little."""
-    return (sparse.diags_array(1 / (counts.sum(axis=1) + prior)) @ counts).tocsr()
+    scaled = sparse.csr_array(counts, copy=True)
+    scaled.data = scaled.data / np.repeat(scaled.sum(axis=1) + prior, np.diff(scaled.indptr))
+    return scaled
 
 
 def dense(block: Any) -> np.ndarray:
@@ -69,8 +71,10 @@ def recent_pairs(rows: pd.DataFrame, ends: np.ndarray) -> sparse.csr_array:
     return matrix(weights, found, slot, (len(ends), PAIR_SLOTS))
 
 
-def padded(table: np.ndarray, core: sparse.csr_array) -> sparse.csr_array:
+def padded(table: np.ndarray, core: sparse.csr_array) -> np.ndarray | sparse.csr_array:
     """A table over the core's courses, as one over all courses."""
+    if core.shape[0] <= DENSE:
+        return core @ table @ core.T
     return core @ sparse.csr_array(table) @ core.T
 
 
@@ -139,7 +143,10 @@ class Signals:
             "next": shares(next_moves, PRIOR),
             "previous": shares(next_moves.T, PRIOR),
         }
-        self.tables = {name: dense(table) if size <= DENSE else table for name, table in tables.items()}
+        self.tables = {
+            name: np.ascontiguousarray(dense(table)) if size <= DENSE else table
+            for name, table in tables.items()
+        }
 
 
 class Histories:

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from courseatlas.courses.space import Space
+from courseatlas.courses.space import Space, places
 from courseatlas.intervals import Estimate, bootstrap
 from courseatlas.thresholds import ANALOGY_KINDS
 
@@ -45,8 +45,15 @@ def make_equations(pairs: pd.DataFrame) -> pd.DataFrame:
 def solve(space: Space, equations: pd.DataFrame, offset: float = 1) -> np.ndarray:
     """The expected course's rank near c + offset * (b - a), leaving out the three given courses."""
     a, b, c, expected = (space.rows(equations[term]) for term in TERMS)
-    queries = space.unit[c] + offset * (space.unit[b] - space.unit[a])
-    return space.ranks(queries, expected, np.column_stack([a, b, c]))
+    # Many equations share few courses, and a sum's products are the sum of its terms' products.
+    given = np.column_stack([a, b, c])
+    used, place = np.unique(given, return_inverse=True)
+    products, (a, b, c) = space.unit[used] @ space.unit.T, place.reshape(-1, 3).T
+
+    def score(part: slice) -> np.ndarray:
+        return products[c[part]] + offset * (products[b[part]] - products[a[part]])
+
+    return places(score, expected, given)
 
 
 def over_pairs(equations: pd.DataFrame, values: pd.Series, seed: int = 0) -> Estimate:

@@ -98,11 +98,13 @@ class Space:
         cosines = cosines.drop(list(exclude), errors="ignore")
         return cosines.iloc[top(cosines.to_numpy()[None], k, TIE)[0]] if len(cosines) else cosines
 
-    def neighbors(self, k: int = 10) -> tuple[np.ndarray, np.ndarray]:
-        """`nearest` for every course at once: row numbers, and cosines."""
+    def neighbors(self, k: int = 10, rows: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """`nearest` for every course at once, or for those in some rows: row numbers, and cosines."""
         size = len(self.courses)
-        itself = np.arange(size)[:, None]
-        return best(lambda part: self.unit[part] @ self.unit.T, size, min(k, size - 1), itself)
+        asked = np.arange(size) if rows is None else rows
+        return best(
+            lambda part: self.unit[asked[part]] @ self.unit.T, len(asked), min(k, size - 1), asked[:, None]
+        )
 
     def ranks(self, queries: np.ndarray, targets: np.ndarray, exclude: np.ndarray) -> np.ndarray:
         """Each target row's place among the neighbors of its query vector, leaving out the excluded rows."""

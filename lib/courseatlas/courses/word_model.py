@@ -6,7 +6,6 @@ from itertools import count, islice
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import softmax
 
 from courseatlas.courses.adam import Adam
 
@@ -17,7 +16,12 @@ class WordModel:
     intercept: np.ndarray
 
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
-        return softmax(np.atleast_2d(vectors).astype(np.float32) @ self.weights + self.intercept, axis=1)
+        odds = np.atleast_2d(vectors).astype(np.float32) @ self.weights
+        odds += self.intercept
+        odds -= odds.max(axis=1, keepdims=True)
+        np.exp(odds, out=odds)  # the softmax, in place: copies of this array took a third of the time
+        odds /= odds.sum(axis=1, keepdims=True)
+        return odds
 
 
 def targets(used: csr_array, bias: float) -> csr_array:

@@ -11,6 +11,7 @@ from courseatlas.cluster import connect
 from courseatlas.inputs.cleaning import matching, refuse_unmappable, renumber, trace, withdrawals
 from courseatlas.inputs.institution import Institution
 from courseatlas.inputs.statuses import place
+from courseatlas.inputs.support import lacking
 from courseatlas.inputs.values import FIRST_DATE
 from courseatlas.thresholds import (
     ALERT_LEARNERS,
@@ -206,6 +207,10 @@ def course_sections(data: Institution, kept: pd.DataFrame | None) -> Iterator[Fo
         distinct["description"] >= DESCRIPTIONS,
         f"descriptions of {DESCRIPTIONS} courses",
     )
+    needs = lacking(data)
+    for number, name in {11: "11 the curriculum's questions", 13: "13 the catalog's text"}.items():
+        yield name, number not in needs, needs.get(number, "").removeprefix("It needs ").rstrip(".")
+    yield "11 gateways", kept is not None and "grade" in kept, "a grade column"
     yield "09 course loads", kept is not None and "major" in kept, "a major column"
 
 

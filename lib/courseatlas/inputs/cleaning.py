@@ -13,7 +13,7 @@ from courseatlas.inputs.statuses import WORDS, place
 from courseatlas.inputs.values import numbers_among
 from courseatlas.inputs.wordings import pattern
 
-FEWEST_COURSES, MOST_COURSES = 10, 25_000
+FEWEST_COURSES, MOST_COURSES = 10, 12_000
 SIDE_SECTIONS = ["lab", "laboratory", "discussion", "dis", "recitation", "rec", "tutorial", "tut"]
 
 

@@ -60,7 +60,9 @@ def usual_odds(at_risk: pd.Series) -> pd.Series:
 def regression(past: pd.DataFrame, at_risk: pd.Series, present: pd.DataFrame, strength: float) -> pd.Series:
     """Log-odds up to a constant. Knowing each offering's usual odds, the weights only compare classmates."""
     inputs = np.column_stack([past, usual_odds(at_risk)[offering_of(past)]])
-    model = LogisticRegression(C=strength, solver="newton-cholesky", tol=1e-3).fit(inputs, at_risk)
+    # Newton's steps are few, but each costs the square of the number of features.
+    solver = "newton-cholesky" if inputs.shape[1] < 300 else "newton-cg"
+    model = LogisticRegression(C=strength, solver=solver, tol=1e-3).fit(inputs, at_risk)
     return present @ model.coef_[0, :-1]
 
 
@@ -96,8 +98,9 @@ def predict_risk(
     past: pd.DataFrame, at_risk: pd.Series, present: pd.DataFrame, offerings: pd.DataFrame
 ) -> pd.Series:
     """Learn from the `past` learners who have an outcome, and give the risk of each `present` one."""
-    past = past[past.index.isin(at_risk.index)].sort_index(axis=1)
-    at_risk, present = at_risk[past.index], present.reindex(columns=past.columns, fill_value=0)
+    rows = at_risk.index.get_indexer(past.index)
+    past, at_risk = past[rows >= 0].sort_index(axis=1), at_risk.iloc[rows[rows >= 0]]
+    present = present.reindex(columns=past.columns, fill_value=0)
     shares, odds = expected_shares(at_risk, offerings), log_odds(past, at_risk, present, offerings["course"])
     return odds.groupby("offering").transform(lambda own: with_mean(own, shares[own.name]))
 

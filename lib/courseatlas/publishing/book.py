@@ -18,15 +18,26 @@ from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from courseatlas import AtlasError
 from courseatlas.publishing.pages import Page
+from courseatlas.publishing.skips import what_ran
 from courseatlas.publishing.text import escape
 
 ASSETS = Path(__file__).with_name("book_assets")
 COMPANIONS = {"atlas.html": "Explore the map", "briefs/index.html": "Department briefs"}
+# The first page leads with these, and goes on with any other headline in the order of the chapters.
+LEADING = ["The map", "Gateway courses", "Likeliest overlaps", "Early alerts"]
 # All that formulas need of MathJax, which is 24 MB in full.
 MATHJAX = ["tex-chtml.js", "output/chtml/fonts/woff-v2/*", "input/tex/extensions/*"]
 # Source maps, and files that only a server or another Sphinx project would read.
 UNUSED = shutil.ignore_patterns(
-    "*.map", "*.po", "*.mo", "locales", "_sources", ".buildinfo", "objects.inv", "webpack-*", "*-macros.html"
+    "*.map",
+    "*.po",
+    "*.mo",
+    "locales",
+    "_sources",
+    ".buildinfo",
+    "objects.inv",
+    "webpack-*",
+    "*-macros.html",
 )
 
 
@@ -35,7 +46,7 @@ def sphinx_settings(summary: dict[str, Any], companions: dict[str, str]) -> dict
     notice = f"<span>{name} is simulated: so are its results in this book.</span>"
     return {
         "project": "Course Atlas",
-        "extensions": ["myst_nb"],
+        "extensions": ["myst_nb", "courseatlas.publishing.hooks"],
         "nb_execution_mode": "off",
         "nb_render_markdown_format": "myst",
         "nb_output_stderr": "remove",  # a library's warning names the path of its file
@@ -57,12 +68,11 @@ def sphinx_settings(summary: dict[str, Any], companions: dict[str, str]) -> dict
         "html_sidebars": {
             "**": ["navbar-logo.html", "edition.html", "search-button-field.html", "sbt-sidebar-nav.html"]
         },
-        "html_context": {"institution": name, "companions": companions, "default_mode": "light"},
+        "html_context": {"institution": name, "companions": companions, "default_mode": "auto"},
         "html_static_path": ["_static"],
         "html_css_files": ["book.css"],
         "html_copy_source": False,
         "html_use_index": False,
-        "html_show_search_summary": False,  # a page on disk may not fetch another
     }
 
 
@@ -76,10 +86,39 @@ def run_sphinx(source: Path, built: Path, settings: dict[str, Any]) -> None:
         raise AtlasError(f"The book was not built, because its pages have these faults:\n{problems}")
 
 
+def spoken(stem: str) -> str:
+    return f"{stem[:2]} {stem[3:].replace('_', ' ').capitalize()}"
+
+
+def absences(unsupported: dict[str, str], pages: dict[str, Page]) -> dict[str, list[str]]:
+    """For each thing that is lacking, in Markdown, the chapters and sections that it would add."""
+    absent: dict[str, list[str]] = {}
+    for stem, reason in sorted(unsupported.items()):
+        absent.setdefault(reason, []).append(spoken(stem))
+    for stem, page in pages.items():
+        for heading, reason in page.remains.missing.items():
+            absent.setdefault(reason, []).append(f"{heading or 'A section'}, in chapter {stem[:2]}")
+    return {reason: parts for reason, parts in absent.items() if reason}
+
+
 def build_book(
-    notebooks: dict[str, NotebookNode], summary: dict[str, Any], extras: dict[str, bytes], target: Path
+    notebooks: dict[str, NotebookNode],
+    summary: dict[str, Any],
+    extras: dict[str, bytes],
+    target: Path,
+    unsupported: dict[str, str] | None = None,
 ) -> None:
-    """Build into the empty folder `target`. `extras` are the files that will stand beside the pages."""
+    """Build into the empty folder `target`. `extras` are the files that will stand beside the pages.
+
+    `unsupported` says, by name, what each chapter that was not run lacks.
+    """
+    stopped = {
+        name: why for name, each in notebooks.items() if (why := what_ran(each.cells).closed) is not None
+    }
+    notebooks = {name: each for name, each in notebooks.items() if name not in stopped}
+    unsupported = {name: escape(why) for name, why in (unsupported or {}).items()} | stopped
+    headlines = [finding for finding in summary["findings"] if "heading" in finding]
+    headlines.sort(key=lambda finding: [*LEADING, finding["heading"]].index(finding["heading"]))
     targets = {*extras, *(f"{name}.html" for name in [*notebooks, "glossary", "references"])}
     pages = {name: Page(name, notebooks[name], targets) for name in sorted(notebooks)}
     figures = {name: figure for page in pages.values() for name, figure in page.figures.items()}
@@ -95,6 +134,9 @@ def build_book(
             chapters={page.number: name for name, page in pages.items()},
             figures={name: markup for name, (markup, _) in figures.items()},
             companions=companions,
+            headlines=headlines,
+            others=[finding for finding in summary["findings"] if finding not in headlines],
+            absent=absences(unsupported, pages),
         )
         (source / "index.md").write_text(front, "utf-8")
         run_sphinx(source, built, sphinx_settings(summary, companions))

@@ -3,55 +3,29 @@
 import ast
 import html
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from copy import deepcopy
 from itertools import count, groupby
 
 import nbformat
 from nbformat import NotebookNode
 
+from courseatlas.publishing.skips import marks, what_ran
+
 GATE = re.compile(r"chapter\.(needs|requires|resume|finish)\(")
 FOLDS = {"setup": "Imports and set-up", "solution": "Solution"}
-CLOSED = re.compile(r"\*\*This (chapter|section) is skipped")
 # A link to a chapter, or to a file in book/, as a notebook writes it.
 LINK = re.compile(r"\[([^\]]+)\]\((?:(\d\d_\w+)\.ipynb|(?:\.\./book/)?([\w/]+\.html))\)")
-
-
-def marks(output: NotebookNode) -> dict[str, str]:
-    return output.get("metadata", {}).get("courseatlas", {})
+# A bullet that ends with a section's heading in a comment belongs to that section.
+BULLET = re.compile(r"(?m)^- (?:.*\n  )*?.*<!-- (.+) -->\n?")
 
 
 def tagged(cell: NotebookNode, *tags: str) -> bool:
     return not set(tags).isdisjoint(cell.metadata.get("tags", []))
 
 
-def cells_that_ran(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
-    """Leave out skipped cells with their prose, but keep the line in which a gate says what is missing."""
-    closed = None
-    for position, cell in enumerate(cells):
-        if cell.cell_type == "markdown":
-            if closed == "section" and cell.source.startswith("## "):
-                closed = "section" if section_skipped(cells[position + 1 :]) else None
-            if not closed:
-                yield cell
-        elif cell.cell_type == "code" and not was_skipped(cell):
-            said = "".join(output.get("data", {}).get("text/markdown", "") for output in cell.outputs)
-            if gate := CLOSED.search(said):
-                closed = gate[1]
-            elif closed == "section":
-                closed = None
-            yield cell
-
-
-def was_skipped(cell: NotebookNode) -> bool:
-    return any(marks(output).get("skipped") for output in cell.outputs)
-
-
-def section_skipped(following: list[NotebookNode]) -> bool:
-    first = next(
-        (cell for cell in following if cell.cell_type == "code" or cell.source.startswith("## ")), None
-    )
-    return first is not None and first.cell_type == "code" and was_skipped(first)
+def target_of(link: re.Match[str]) -> str:
+    return link[3] or f"{link[2]}.html"
 
 
 def fold(cell: NotebookNode) -> str:
@@ -86,7 +60,8 @@ class Page:
         self.figures: dict[str, tuple[str, str]] = {}
         self.tables = count(1)
         shown = [cell for cell in notebook.cells if not tagged(cell, "parameters", "injected-parameters")]
-        cells = [self.arrange(deepcopy(cell)) for cell in cells_that_ran(shown)]
+        self.remains = what_ran(shown)
+        cells = [self.arrange(deepcopy(cell)) for cell in self.remains.cells]
         prose = nbformat.v4.new_markdown_cell
         if not cells[0].source.startswith("# "):
             cells.insert(0, prose(f"# {name[3:].replace('_', ' ').capitalize()}"))
@@ -104,12 +79,18 @@ class Page:
                 self.numbered(output) for output in cell.outputs if marks(output).get("caption") is not True
             ]
         else:
-            cell.source = LINK.sub(self.link, cell.source)
+            source = BULLET.sub(lambda line: "" if line[1] in self.remains.dropped else line[0], cell.source)
+            cell.source = LINK.sub(self.link, "\n".join(filter(self.leads_somewhere, source.splitlines())))
         return cell
+
+    def leads_somewhere(self, line: str) -> bool:
+        """False for a table's row about chapters that this edition lacks."""
+        links = [target_of(match) in self.targets for match in LINK.finditer(line)]
+        return any(links) or not (links and line.startswith("|"))
 
     def link(self, match: re.Match[str]) -> str:
         """A link to what this edition lacks becomes plain text."""
-        target = match[3] or f"{match[2]}.html"
+        target = target_of(match)
         return f'<a href="{target}">{match[1]}</a>' if target in self.targets else match[1]
 
     def numbered(self, output: NotebookNode) -> NotebookNode:

@@ -3,7 +3,7 @@
 import base64
 import html
 import io
-import warnings
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +16,22 @@ from courseatlas.publishing.colors import GREY, PALETTE
 from courseatlas.publishing.text import escape, fill
 
 __all__ = ["GREY", "PALETTE", "current_figure", "mark", "markdown", "say", "table", "use_style"]
-CJK_FONTS = ["Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "Arial Unicode MS"]
+CJK_VARIANTS = {"japanese": "JP", "korean": "KR"}
 
 
-def use_style() -> None:
+def use_style(language: str, fonts: Path) -> None:
+    """The fonts come from packages, since many machines have none for Chinese, Hindi or Thai."""
     import matplotlib.pyplot as plt
-    from matplotlib.font_manager import get_font_names
+    from matplotlib.font_manager import fontManager
+    from noto_cjk_sans_otc import FONT_PATH
 
     plt.close(plt.figure())  # the notebook's back end sets its own defaults when first used
     plt.style.use(Path(__file__).with_name("book.mplstyle"))
-    installed = set(get_font_names())
-    plt.rc("font", family=["DejaVu Sans", *[font for font in CJK_FONTS if font in installed][:1]])
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # it notes that they have no bold
+    fontManager.addfont(str(FONT_PATH))
+    fontManager.addfont(fonts / "FiraGO.ttf")
+    plt.rc("font", family=["DejaVu Sans", f"Noto Sans CJK {CJK_VARIANTS.get(language, 'SC')}", "FiraGO"])
     plt.rc("axes", prop_cycle=plt.cycler(color=PALETTE))
-    warnings.filterwarnings("ignore", message="Glyph .* missing from")
 
 
 def mark(**marks: Any) -> None:
