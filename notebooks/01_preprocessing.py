@@ -276,8 +276,8 @@ chapter.save("relations", relations.reset_index(drop=True))
 # drop rare courses, and we counted what each rule cost. What remains is one sequence
 # per student, with each term shuffled.
 #
-# Nothing in a sequence says what a course is about. Whatever the next chapters find,
-# they find in students' choices alone.
+# Nothing in a sequence says what a course is about. The vectors that we learn from them
+# will know only who took what.
 
 # %% [markdown]
 # ## Exercises

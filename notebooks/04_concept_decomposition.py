@@ -19,8 +19,8 @@
 #
 # - how to make one vector for a group of courses,
 # - how to use two subjects as the axes of a chart,
-# - how to describe a subject as the sum of two others, and how to check whether to
-#   believe it.
+# - how to describe a subject as the sum of two others,
+# - how to check whether to believe such a sum. <!-- Should we believe the sums? -->
 
 # %% tags=["parameters"]
 institution = "campus"

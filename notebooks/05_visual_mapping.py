@@ -48,7 +48,7 @@ from courseatlas.courses.subjects import centroids, examples
 from courseatlas.courses.validation import families
 from courseatlas.courses.views import ATTRIBUTE_VIEWS
 from courseatlas.intervals import bootstrap, over_groups
-from courseatlas.publishing.maps import coloring, draw_map
+from courseatlas.publishing.maps import coloring, draw_map, telling
 from courseatlas.publishing.show import PALETTE, say, table
 
 chapter = open_chapter(5, institution, out, effort)
@@ -143,8 +143,8 @@ say("Here the colors show the {name}.", name=colored_by)
 # %% [markdown]
 # Labels go on islands, not at a subject's average position, which may be on someone
 # else's land. We name a subject only where it really has a patch: at courses with two
-# or more neighbors of the same subject. Without subjects, the best-attended courses of
-# each color serve as landmarks.
+# or more neighbors of the same subject. Where subjects have no names, the best-attended
+# courses of each color serve as landmarks.
 
 
 # %%
@@ -165,7 +165,9 @@ landmarks = courses.title[
     courses.students.groupby(color).nlargest(4).index.get_level_values(-1)
 ]
 draw_map(
-    points, color, courses.subject[settled] if len(subjects.courses) > 1 else landmarks
+    points,
+    color,
+    courses.subject[settled] if telling(courses.subject[settled]) else landmarks,
 )
 chapter.figure(
     "map",

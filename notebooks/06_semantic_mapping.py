@@ -442,7 +442,7 @@ shown_gains = {
 table(pd.DataFrame(shown_gains), "Withheld courses; intervals resample subjects.")
 
 # %% [markdown]
-# These shares look small, but a description uses a few dozen words out of thousands,
+# Do not expect large shares: a description uses a few dozen words out of thousands,
 # and the shuffled row shows what guessing gets. The closer contest is between our two
 # models, so we pair them course by course.
 

@@ -803,6 +803,7 @@ MISSED = (
 )
 
 
+misread = []
 for column in settings.audit_groups:
     group = roster.set_index(["offering", "learner"])[column][scored.index].replace(
         "", "not given"
@@ -825,6 +826,7 @@ for column in settings.audit_groups:
     table(audited, f"Errors by {column}, with 95% intervals over learners.")
     low, high = extremes(audited)
     if low["gap"].high < high["gap"].low:
+        misread.append(column)
         chapter.finding(
             MISSED, key=f"audit of {column}", column=column, low=low, high=high
         )
@@ -836,6 +838,16 @@ for column in settings.audit_groups:
             "The ranking works differently, by more than chance, for: {names}.",
             names=", ".join(audited.index[uneven]),
         )
+
+# %% tags=["approximate"]
+if misread:
+    chapter.headline(
+        "Whom the alerts miss",
+        "The model understates some groups' risk more than others', by {columns}. "
+        "Those groups would get less help than they need.",
+        "The differences are larger than chance, but come from one round of classes.",
+        columns=", ".join(misread),
+    )
 
 # %% [markdown]
 # When groups differ in their share at risk, even a calibrated model has unequal error

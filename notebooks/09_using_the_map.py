@@ -465,11 +465,12 @@ if pairs:
         "These courses of different departments look most alike, although the catalog "
         "does not relate them:\n" + bullets,
         "Tried on {evidence} pairs of like courses, the method put the partner among "
-        "its first ten {found:.0%} of the time. Unknown ones are harder, so compare "
-        "the syllabi.",
+        "its first ten {found:.0%} of the time, and the best simple method "
+        "{plain:.0%}. Unknown pairs are harder, so compare the syllabi.",
         pairs=pairs,
         evidence="known" if evidence == "stated" else "made-up",
         found=hits[tested].mean(),
+        plain=hits[list(plain_scores)].mean().max(),
     )
 
 # %% [markdown]

@@ -111,8 +111,7 @@ say(
 # The **gap** is the share of the catalog whose course numbers lie between the two
 # courses' numbers. **Unlike** is one minus the cosine between the average texts of
 # their departments. The two weights were chosen once, on a real catalog, and are the
-# same for every institution. Here are the courses most like the first one that has a
-# description of middling length.
+# same for every institution. Here is one course, with those most like it.
 
 # %%
 everything = np.arange(len(courses))
@@ -222,20 +221,22 @@ chapter.needs(can_map, f"It needs titles or descriptions for {FEWEST_COURSES} co
 
 # %%
 def text_neighbors(
-    index: TextIndex, rows: np.ndarray, among: np.ndarray, k: int = 10
+    index: TextIndex, rows: np.ndarray, among: np.ndarray, home: float = 0
 ) -> pd.DataFrame:
-    """Row numbers of each course and of its k nearest that share a word with it."""
+    """Row numbers of each course and its ten nearest. Its department's gain `home`."""
     if not len(rows):
         return pd.DataFrame({"row": rows, "other": rows, "score": 0.0})
-    chosen, scores = best(index.scorer(rows, among), len(rows), k + 1)
-    found = pd.DataFrame(
-        {
-            "row": rows.repeat(chosen.shape[1]),
-            "other": among[chosen.ravel()],
-            "score": scores.ravel(),
-        }
-    )
-    return found.query("row != other and score > 0").groupby("row").head(k)
+    likeness, department = index.scorer(rows, among), index.departments[0]
+    filed = (index.catalogs[0].department != "").to_numpy()
+
+    def score(part: slice) -> np.ndarray:
+        same = department[rows[part], None] == department[among]
+        return likeness(part) + np.float32(home) * (same & filed[among])
+
+    chosen, scores = best(score, len(rows), 11)
+    found = {"row": rows.repeat(chosen.shape[1]), "other": among[chosen.ravel()]}
+    found = pd.DataFrame(found).assign(score=scores.ravel())
+    return found.query("row != other and score > 0").groupby("row").head(10)
 
 
 near = text_neighbors(index, newcomers, anchors)
@@ -267,9 +268,10 @@ def text_space(
 
 # %% [markdown]
 # A newcomer's neighbors may lie on several islands, and their average in the sea
-# between. `among_neighbors` keeps to the island with most of the likeness. A course
-# that shares no word with any other cannot be placed, and goes on a shelf under the
-# map.
+# between. `among_neighbors` keeps to the island with most of the likeness. A title
+# alone may share a word with anything, so the courses of a newcomer's own department
+# get a head start. A course with neither words nor a department in common with any
+# other goes on a shelf under the map.
 
 
 # %%
@@ -299,11 +301,14 @@ else:
     space = text_space(index, near, courses.index, seed)
     firm = lay_out(Space(courses.index[anchors], space.vectors[anchors]), seed)
     chapter.save("space", space)
-points = settle(firm, near, courses.index)
+HOME = 0.3
+unplaced = np.flatnonzero(~courses.index.isin(firm.index))
+guides = text_neighbors(index, unplaced, anchors, HOME)
+points = settle(firm, guides, courses.index)
 placed_by = np.select(
     [
         everything < len(mapped),
-        np.isin(everything, near.row) | courses.index.isin(firm.index),
+        np.isin(everything, guides.row) | courses.index.isin(firm.index),
     ],
     ["enrollments", "text"],
     "nothing",
@@ -349,12 +354,12 @@ def misses(
     """Hidden courses by methods: the miss, as a share of the map's span."""
     hidden = np.random.default_rng(seed).random(len(points)) < 0.2
     seen = points[~hidden]
-    near = text_neighbors(index, np.flatnonzero(hidden), np.flatnonzero(~hidden))
+    near = text_neighbors(index, np.flatnonzero(hidden), np.flatnonzero(~hidden), HOME)
     middles = (
         seen.groupby(departments).median().reindex(departments).set_axis(points.index)
     )
     guesses = {
-        "by text": settle(seen, near, points.index),
+        "by text and department": settle(seen, near, points.index),
         "middle of the department": middles.fillna(seen.median()),
     }
     gaps = {
@@ -370,7 +375,9 @@ def misses(
 # %% tags=["approximate"]
 close = (misses(index, firm, mapped.department, seed) <= 0.1).astype(float)
 each = close.index.to_series()
-edge = over_groups(close["by text"] - close["middle of the department"], each, seed)
+edge = over_groups(
+    close["by text and department"] - close["middle of the department"], each, seed
+)
 chapter.record("text_placement_gain", edge)
 table(
     pd.Series(
@@ -380,13 +387,13 @@ table(
     f"Of {len(close):,} hidden courses, those placed within a tenth of the map's "
     "width.",
 )
-say("Text minus the department is {edge:+.2f}.", edge=edge)
+say("Text adds {edge:+.2f} to the department alone.", edge=edge)
 
 # %% [markdown]
-# So a place by text is a guess at the neighborhood. Its use is that it needs no
-# department, and that it comes with a list of the courses that it resembles. The same
-# works for a course that does not exist yet: `uses.place(out, paragraph)` gives the
-# nearest courses to any paragraph, and its point on the map.
+# So a place by text is a guess at the neighborhood. It comes with a list of the courses
+# that it resembles. The same works for a course that does not exist yet:
+# `uses.place(out, paragraph)` gives the nearest courses to any paragraph, and its point
+# on the map.
 
 # %% [markdown]
 # ## The catalog as a whole

@@ -107,7 +107,7 @@ def book(tmp_path_factory):
         SUMMARY | {"findings": findings},
         {"atlas.html": b""},
         target,
-        {"07_clicks": "It needs a log."},
+        {"07. Clicks": "It needs a log."},
     )
     (target / "atlas.html").touch()
     return target
@@ -138,8 +138,8 @@ def test_first_page(book, visit):
     expect(page.locator(".trust")).to_have_text("How far to trust it. Some. Chapter 05")
     expect(page.get_by_text("A score.")).to_be_hidden()
     assert page.locator("#not-in-this-edition li").all_inner_texts() == [
-        "06 Words. It needs text.",
-        "07 Clicks; Absent, in chapter 05. It needs a log.",
+        "06. Words: It needs text.",
+        "07. Clicks; “Absent” in chapter 05: It needs a log.",
     ]
     assert page.locator(".finding img").evaluate("(image) => image.naturalWidth") == 40
     contents = page.locator(".toctree-wrapper a").all_inner_texts()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import jupytext
 import nbformat
 
 from courseatlas import PACKAGE, SHIPPED, AtlasError
@@ -15,6 +16,7 @@ from courseatlas.inputs.cleaning import clean
 from courseatlas.inputs.support import lacking
 from courseatlas.manifest import stale
 from courseatlas.outputs import Folder
+from courseatlas.publishing.pages import title_of
 from courseatlas.sources import code_in, find_chapters
 
 
@@ -123,7 +125,10 @@ def build(
                 if place.exists() and place.samefile(found[chapter]):
                     adopted.append(str(manifest.notebook))
         with console.status("Binding the book"):
-            stage_book(edition, {sources[number].stem: reason for number, reason in absent.items()})
+            stage_book(
+                edition,
+                {title_of(sources[n].stem, jupytext.read(sources[n])): why for n, why in absent.items()},
+            )
         if unrun := [
             f"{n:02}" for n in sorted(sources.keys() - absent.keys() - set(map(int, edition.outcome())))
         ]:

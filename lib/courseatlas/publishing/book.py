@@ -17,7 +17,7 @@ from sphinx.application import Sphinx
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from courseatlas import AtlasError
-from courseatlas.publishing.pages import Page
+from courseatlas.publishing.pages import Page, title_of
 from courseatlas.publishing.skips import what_ran
 from courseatlas.publishing.text import escape
 
@@ -86,18 +86,14 @@ def run_sphinx(source: Path, built: Path, settings: dict[str, Any]) -> None:
         raise AtlasError(f"The book was not built, because its pages have these faults:\n{problems}")
 
 
-def spoken(stem: str) -> str:
-    return f"{stem[:2]} {stem[3:].replace('_', ' ').capitalize()}"
-
-
 def absences(unsupported: dict[str, str], pages: dict[str, Page]) -> dict[str, list[str]]:
     """For each thing that is lacking, in Markdown, the chapters and sections that it would add."""
     absent: dict[str, list[str]] = {}
-    for stem, reason in sorted(unsupported.items()):
-        absent.setdefault(reason, []).append(spoken(stem))
+    for title, reason in sorted(unsupported.items()):
+        absent.setdefault(reason, []).append(title)
     for stem, page in pages.items():
         for heading, reason in page.remains.missing.items():
-            absent.setdefault(reason, []).append(f"{heading or 'A section'}, in chapter {stem[:2]}")
+            absent.setdefault(reason, []).append(f"“{heading}” in chapter {stem[:2]}")
     return {reason: parts for reason, parts in absent.items() if reason}
 
 
@@ -110,13 +106,14 @@ def build_book(
 ) -> None:
     """Build into the empty folder `target`. `extras` are the files that will stand beside the pages.
 
-    `unsupported` says, by name, what each chapter that was not run lacks.
+    `unsupported` says, by title, what each chapter that was not run lacks.
     """
     stopped = {
         name: why for name, each in notebooks.items() if (why := what_ran(each.cells).closed) is not None
     }
+    unsupported = {name: escape(why) for name, why in (unsupported or {}).items()}
+    unsupported |= {title_of(name, notebooks[name]): why for name, why in stopped.items()}
     notebooks = {name: each for name, each in notebooks.items() if name not in stopped}
-    unsupported = {name: escape(why) for name, why in (unsupported or {}).items()} | stopped
     headlines = [finding for finding in summary["findings"] if "heading" in finding]
     headlines.sort(key=lambda finding: [*LEADING, finding["heading"]].index(finding["heading"]))
     targets = {*extras, *(f"{name}.html" for name in [*notebooks, "glossary", "references"])}

@@ -16,7 +16,7 @@ from scipy.spatial import KDTree
 from courseatlas.courses.space import Space
 from courseatlas.courses.words import stemmer, stop_words
 from courseatlas.publishing.colors import PALETTE
-from courseatlas.publishing.maps import islands
+from courseatlas.publishing.maps import islands, telling
 
 ASSETS = Path(__file__).with_name("explorer_assets")
 SCRIPTS = [
@@ -40,9 +40,9 @@ FINE_NUMBERS = 600_000
 def anchors(points: pd.DataFrame, labels: pd.Series) -> list[tuple[str, int]]:
     """Each island's label, with the row of the course to write it on.
 
-    A label that all share says nothing, and one whose courses are scattered among others would mislead.
+    A label whose courses are scattered among others would mislead.
     """
-    if labels.nunique() < 2:
+    if not telling(labels):
         return []
     found = islands(points, labels)
     rows, spots = points.index.get_indexer(found["course"]), points[["x", "y"]].to_numpy()

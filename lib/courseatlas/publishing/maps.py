@@ -36,6 +36,11 @@ def coloring(courses: pd.DataFrame, space: Space, seed: int = 0) -> tuple[str, p
     return "region", names.groupby(region).transform(lambda own: ", ".join(own.value_counts().index[:3]))
 
 
+def telling(labels: pd.Series) -> bool:
+    """False if the labels differ only in a number, as "School 12" and "School 47" do."""
+    return labels[labels != ""].str.replace(r"\d+", "", regex=True).nunique() > 1
+
+
 def islands(points: pd.DataFrame, labels: pd.Series, every: bool = False) -> pd.DataFrame:
     """The islands of each label, largest first: label, size, and the course in the thick of it.
 

@@ -13,6 +13,7 @@ from nbformat import NotebookNode
 from courseatlas.publishing.skips import marks, what_ran
 
 GATE = re.compile(r"chapter\.(needs|requires|resume|finish)\(")
+HIDDEN = ["parameters", "injected-parameters"]
 FOLDS = {"setup": "Imports and set-up", "solution": "Solution"}
 # A link to a chapter, or to a file in book/, as a notebook writes it.
 LINK = re.compile(r"\[([^\]]+)\]\((?:(\d\d_\w+)\.ipynb|(?:\.\./book/)?([\w/]+\.html))\)")
@@ -22,6 +23,12 @@ BULLET = re.compile(r"(?m)^- (?:.*\n  )*?.*<!-- (.+) -->\n?")
 
 def tagged(cell: NotebookNode, *tags: str) -> bool:
     return not set(tags).isdisjoint(cell.metadata.get("tags", []))
+
+
+def title_of(name: str, notebook: NotebookNode) -> str:
+    """The chapter's number, and its first heading or else its name."""
+    heading = re.match("# (.+)", next((c.source for c in notebook.cells if not tagged(c, *HIDDEN)), ""))
+    return f"{name[:2]}. {heading[1] if heading else name[3:].replace('_', ' ').capitalize()}"
 
 
 def target_of(link: re.Match[str]) -> str:
@@ -59,13 +66,13 @@ class Page:
         self.number, self.targets = int(name[:2]), targets
         self.figures: dict[str, tuple[str, str]] = {}
         self.tables = count(1)
-        shown = [cell for cell in notebook.cells if not tagged(cell, "parameters", "injected-parameters")]
+        shown = [cell for cell in notebook.cells if not tagged(cell, *HIDDEN)]
         self.remains = what_ran(shown)
         cells = [self.arrange(deepcopy(cell)) for cell in self.remains.cells]
         prose = nbformat.v4.new_markdown_cell
         if not cells[0].source.startswith("# "):
-            cells.insert(0, prose(f"# {name[3:].replace('_', ' ').capitalize()}"))
-        cells[0].source = f"# {name[:2]}. {cells[0].source[2:]}"
+            cells.insert(0, prose("# "))
+        cells[0].source = "\n".join([f"# {title_of(name, notebook)}", *cells[0].source.splitlines()[1:]])
         self.notebook = nbformat.v4.new_notebook(metadata={"language_info": {"name": "python"}})
         for kind, group in groupby(cells, fold):
             start = f'<details class="{kind}"><summary>{FOLDS.get(kind)}</summary>'

@@ -55,7 +55,7 @@ function labelledBy(islands, colored, zoom) {
 }
 
 /** Labels for the courses in `area`, most important first, each in the first of its spots that is free. */
-function placeLabels({ layout, coloring, named, lit, selected }, zoom, scale, radius, area, shown) {
+function placeLabels({ layout, coloring, named, lit, weak, selected }, zoom, scale, radius, area, shown) {
   const [labels, taken, marks] = [[], new Boxes(), new Boxes()];
   const within = (course) => {
     const [x, y] = [layout.x[course] * scale, layout.y[course] * scale];
@@ -94,7 +94,7 @@ function placeLabels({ layout, coloring, named, lit, selected }, zoom, scale, ra
   for (const [name, course] of groups.slice(0, room)) place(name, course, kind, OVER, undefined, { attribute, name });
   const close = zoom >= titleZoom() || lit?.size <= FEW;
   if (close || (!layout.axes && layout.islands.subject.length < 2)) {
-    const courses = atlas.largestFirst.filter((course) => within(course) && (!lit || lit.has(course)));
+    const courses = atlas.largestFirst.filter((course) => within(course) && (!lit || lit.has(course)) && !weak?.has(course));
     const crowded = !close && courses.length > 500; // Then a few large courses serve as landmarks.
     for (const course of crowded ? [] : courses) marks.add(markBox(course));
     for (const course of crowded ? courses.slice(0, 40) : courses) if (!named.includes(course)) place(title(course), course, "title", BESIDE, marks);

@@ -41,8 +41,8 @@ function wordList(title, words) {
 }
 
 const PLACED = {
-  text: "Placed by its text, among the courses that it resembles. It has no vector from enrollments.",
-  nothing: "Not placed: it has no vector, and shares no word with a course on the map. It lies on the shelf below.",
+  text: "Placed by its text and its department. It has no vector from enrollments.",
+  nothing: "Not placed: it has no vector, and shares no word or department with a course on the map. It lies on the shelf below.",
 };
 
 function describeCourse(course) {
