@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import numpy as np
 import pandas as pd
 import pytest
-from chromium import browser, visit  # noqa: F401
+from browsers import browser, visit  # noqa: F401
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect

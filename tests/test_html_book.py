@@ -6,7 +6,7 @@ import io
 import re
 
 import pytest
-from chromium import browser, visit  # noqa: F401
+from browsers import browser, visit  # noqa: F401
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from PIL import Image
 from playwright.sync_api import expect

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from chromium import browser, visit  # noqa: F401
+from browsers import browser, visit  # noqa: F401
 
 from courseatlas import AtlasError, cli
 from courseatlas import score as score_module

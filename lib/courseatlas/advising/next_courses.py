@@ -19,6 +19,7 @@ SHORTLIST = 80
 VERSIONS = ["cross_listed", "honors", "online"]  # of one course
 FEWEST_EXAMPLES = 300  # with fewer students to learn from, the blend's order stands
 UNSTATED = {"term": 0, "major": "", "failed": False}
+log = logging.getLogger(__name__)
 
 
 def up_to_last_term(rows: pd.DataFrame, calendar: bool) -> tuple[pd.DataFrame, np.ndarray]:
@@ -170,6 +171,10 @@ class Recommender:
         rows = rows.assign(student=number, course=pd.Categorical.from_codes(codes, self.courses))
         rows = rows.sort_values(["student", "term", "course"], kind="stable", ignore_index=True)
         majors = latest_majors(rows)
+        if len(self.signals.majors) and len(
+            strange := majors.dropna()[lambda m: ~m.isin(self.signals.majors)]
+        ):
+            log.warning("%d student(s) have a major that this run lacks, so it is guessed.", len(strange))
         rows = rows.assign(major=rows.student.map(majors).fillna("")).dropna(subset="course")
         passed = rows[~rows.failed].drop_duplicates(["student", "course"])
 
@@ -184,7 +189,7 @@ class Recommender:
         found = found.assign(student=students[found.student], title=found.course.map(self.titles))
         found.attrs["passed_over"] = len(unknown)
         if len(unknown):
-            logging.getLogger(__name__).warning(
+            log.warning(
                 "Passed over %d of %d rows, in %d course(s) that have no vector, such as %r.",
                 *(len(unknown), len(histories), unknown.course.nunique(), unknown.course.iloc[0]),
             )

@@ -2,6 +2,7 @@
 
 from itertools import combinations
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -33,8 +34,13 @@ def terms_after(rows: pd.DataFrame) -> np.ndarray:
 
 
 def majors_in(rows: pd.DataFrame) -> pd.Series:
-    """In one letter case, and blank where not known."""
-    return rows.get("major", pd.Series("", rows.index)).astype(str).str.lower()
+    """In one spelling, and blank where not known."""
+    majors = rows.get("major", pd.Series("", rows.index)).astype("category")
+    return (
+        majors.map(lambda name: normalize("NFKC", str(name)).casefold().strip(" ."), "ignore")
+        .astype(str)
+        .fillna("")
+    )
 
 
 def latest_majors(rows: pd.DataFrame) -> pd.Series:

@@ -1,4 +1,4 @@
-"""The browser, as fixtures for the tests of the explorer and of the book."""
+"""The browsers, as fixtures for the tests of the explorer and of the book."""
 
 import shutil
 
@@ -6,14 +6,16 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+FIREFOX = next(filter(None, map(shutil.which, ["firefox-esr", "firefox"])), None)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("no chromium on PATH")
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    if not (program := {"chromium": CHROMIUM, "firefox": FIREFOX}[request.param]):
+        pytest.skip(f"no {request.param} on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        channel = {"channel": "moz-firefox"} if request.param == "firefox" else {}
+        yield getattr(playwright, request.param).launch(executable_path=program, **channel)
 
 
 @pytest.fixture
@@ -22,6 +24,8 @@ def visit(browser):
     faults, contexts = [], []
 
     def visit(file, fragment="", **options):
+        if options and browser.browser_type.name == "firefox":
+            pytest.skip("a stock Firefox cannot emulate a device")
         options = {"viewport": {"width": 1280, "height": 800}} | options
         contexts.append(browser.new_context(offline=True, **options))
         page = contexts[-1].new_page()
