@@ -268,10 +268,9 @@ def text_space(
 
 # %% [markdown]
 # A newcomer's neighbors may lie on several islands, and their average in the sea
-# between. `among_neighbors` keeps to the island with most of the likeness. A title
-# alone may share a word with anything, so the courses of a newcomer's own department
-# get a head start. A course with neither words nor a department in common with any
-# other goes on a shelf under the map.
+# between. `among_neighbors` keeps to the island with most of the likeness. A course
+# with neither words nor a department in common with any other goes on a shelf under the
+# map.
 
 
 # %%
@@ -295,15 +294,50 @@ def settle(points: pd.DataFrame, near: pd.DataFrame, names: pd.Index) -> pd.Data
     return spots
 
 
+# %% [markdown]
+# A title alone may share a word with anything, so the courses of a newcomer's own
+# department can be given a head start. That helps where departments are fields, and
+# hurts where they are not. To decide, we hide a fifth of the mapped courses, place them
+# both ways, and count how many land within a tenth of the map's width of where their
+# students put them.
+
+
+# %%
+def landed(
+    index: TextIndex, points: pd.DataFrame, hidden: np.ndarray, home: float
+) -> pd.DataFrame:
+    """For each hidden course, whether each method puts it close to its true point."""
+    seen, department = points[~hidden], index.catalogs[0].department[points.index]
+    near = text_neighbors(index, np.flatnonzero(hidden), np.flatnonzero(~hidden), home)
+    middles = (
+        seen.groupby(department).median().reindex(department).set_axis(points.index)
+    )
+    guesses = {
+        "text": settle(seen, near, points.index),
+        "middle of the department": middles.fillna(seen.median()),
+    }
+    gaps = {
+        name: np.hypot(*(guess - points).T.to_numpy())
+        for name, guess in guesses.items()
+    }
+    close = pd.DataFrame(gaps)[hidden] <= 0.1 * np.ptp(points.to_numpy(), axis=0).max()
+    return close.astype(float)
+
+
+# %% tags=["approximate"]
+fifth, home = np.random.default_rng(seed).permutation(len(mapped)) % 5, 0.3
 if len(mapped):
     firm = chapter.load(5, "map")
+    with_start, without = (
+        landed(index, firm, fifth == 0, h).text.mean() for h in (home, 0.001)
+    )
+    home = 0.001 if without > with_start + 0.1 else home  # a small gap is luck
 else:
     space = text_space(index, near, courses.index, seed)
     firm = lay_out(Space(courses.index[anchors], space.vectors[anchors]), seed)
     chapter.save("space", space)
-HOME = 0.3
 unplaced = np.flatnonzero(~courses.index.isin(firm.index))
-guides = text_neighbors(index, unplaced, anchors, HOME)
+guides = text_neighbors(index, unplaced, anchors, home)
 points = settle(firm, guides, courses.index)
 placed_by = np.select(
     [
@@ -342,42 +376,13 @@ chapter.save("neighbors", near.reset_index(drop=True))
 chapter.needs(can_map and len(mapped))
 
 # %% [markdown]
-# How far can such a place be trusted? We hide a fifth of the mapped courses, place them
-# by text, and measure how far each lands from where its students put it. The simple way
-# would be to put a course at the middle of its department.
-
-
-# %%
-def misses(
-    index: TextIndex, points: pd.DataFrame, departments: pd.Series, seed: int
-) -> pd.DataFrame:
-    """Hidden courses by methods: the miss, as a share of the map's span."""
-    hidden = np.random.default_rng(seed).random(len(points)) < 0.2
-    seen = points[~hidden]
-    near = text_neighbors(index, np.flatnonzero(hidden), np.flatnonzero(~hidden), HOME)
-    middles = (
-        seen.groupby(departments).median().reindex(departments).set_axis(points.index)
-    )
-    guesses = {
-        "by text and department": settle(seen, near, points.index),
-        "middle of the department": middles.fillna(seen.median()),
-    }
-    gaps = {
-        name: np.hypot(*(guess - points).T.to_numpy())
-        for name, guess in guesses.items()
-    }
-    return (
-        pd.DataFrame(gaps).loc[near.row.unique()]
-        / np.ptp(points.to_numpy(), axis=0).max()
-    )
-
+# How far can such a place be trusted? We hide another fifth of the mapped courses, and
+# count again. The simple way would be to put a course at the middle of its department.
 
 # %% tags=["approximate"]
-close = (misses(index, firm, mapped.department, seed) <= 0.1).astype(float)
+close = landed(index, firm, fifth == 1, home)
 each = close.index.to_series()
-edge = over_groups(
-    close["by text and department"] - close["middle of the department"], each, seed
-)
+edge = over_groups(close["text"] - close["middle of the department"], each, seed)
 chapter.record("text_placement_gain", edge)
 table(
     pd.Series(
@@ -387,7 +392,7 @@ table(
     f"Of {len(close):,} hidden courses, those placed within a tenth of the map's "
     "width.",
 )
-say("Text adds {edge:+.2f} to the department alone.", edge=edge)
+say("Text minus the department alone is {edge:+.2f}.", edge=edge)
 
 # %% [markdown]
 # So a place by text is a guess at the neighborhood. It comes with a list of the courses

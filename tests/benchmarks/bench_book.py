@@ -1,4 +1,4 @@
-"""The whole book at `standard`, into an empty folder, with the inputs already parsed.
+"""The whole book at `standard`, into an empty folder, with no input parsed beforehand.
 
 python tests/benchmarks/bench_book.py campus xuetangx oulad wide    this checkout, and a rerun with no change
 python tests/benchmarks/bench_book.py 96b39f7 campus ...            and before each, that commit on the same files
@@ -29,7 +29,8 @@ def measure(label, settings, out):
 
 def from_nothing(label, settings, out):
     shutil.rmtree(out, ignore_errors=True)
-    gauged(*COMMAND, "check", settings)
+    gauged(*COMMAND, "check", settings)  # this makes an example's files, which is no part of a run
+    shutil.rmtree(Path(os.environ["COURSEATLAS_CACHE"], "inputs"), ignore_errors=True)
     measure(label, settings, out)
 
 
@@ -43,6 +44,7 @@ def checkout(commit):
 
 
 if __name__ == "__main__":
+    os.environ["COURSEATLAS_CACHE"] = str(WORK / "cache")
     commits = [word for word in sys.argv[1:] if re.fullmatch("[0-9a-f]{7,}", word)]
     for name in (word for word in sys.argv[1:] if word not in commits):
         settings = institution("large", courses=21_000) if name == "wide" else institution(name)
