@@ -1,4 +1,4 @@
-"""The figures in docs/early-alerts.md that chapters 08 and 12 do not give. All are on OULAD.
+"""The figures in docs/results.md that chapters 08 and 12 do not give. All are on OULAD.
 
 python tests/benchmarks/bench_alerts.py speed         `score` for week 4, and then for week 5
 python tests/benchmarks/bench_alerts.py background    the AUC with four roster columns

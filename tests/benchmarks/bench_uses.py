@@ -1,4 +1,4 @@
-"""The figures in docs/using-the-map.md.
+"""The figures in docs/results.md.
 
 python tests/benchmarks/bench_uses.py INSTITUTION [validation]    next courses, two halves
 python tests/benchmarks/bench_uses.py campuses                    two campuses with different catalogs

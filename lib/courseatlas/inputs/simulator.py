@@ -1,4 +1,4 @@
-"""Simulated students who choose courses by rules. docs/example-campus.md states the rules."""
+"""Simulated students who choose courses by rules. docs/development.md states the rules."""
 
 import re
 import shutil
