@@ -76,6 +76,7 @@ function placeLabels({ layout, coloring, named, lit, weak, selected }, zoom, sca
       const left = inward ? Math.max(shown.left, Math.min(wanted, shown.right - width)) : wanted;
       const top = layout.y[course] * scale + down * (style.height / 2 + radius + 2) - style.height / 2;
       const box = { left, top, right: left + width, bottom: top + style.height };
+      if (across && zoom <= 1 && (box.left < shown.left || box.right > shown.right)) continue;
       if (taken.overlaps(box) || obstacles?.overlaps(box)) continue;
       taken.add(box);
       return labels.push({ ...box, text, kind, course, group });
