@@ -774,10 +774,10 @@ chapter.finding(
 # %%
 chapter.needs(
     len(samples) > 1
-    and pairs
+    and len(pairs) > 1
     and settings.target.distinction
     and chapter.effort in ("thorough", "paper"),
-    "It needs thorough effort, and the top outcome under target.distinction.",
+    "It needs thorough effort, three offerings, and the setting target.distinction.",
 )
 
 # %% [markdown]

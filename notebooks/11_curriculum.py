@@ -851,12 +851,14 @@ def kept_order(rows: pd.DataFrame, pairs: pd.DataFrame, least: int) -> pd.DataFr
 
 def habits(rows: pd.DataFrame, most: int, least: int) -> pd.DataFrame:
     """The ordered pairs of large courses whose order nine students in ten keep."""
-    pairs = pair_up(rows.drop_duplicates(["student", "course"]), most)
-    kept = (
-        (pairs.gap > 0).groupby([pairs.a, pairs.b], observed=True).agg(["size", "mean"])
+    large = rows[rows.course.isin(rows.course.value_counts().index[:most])]
+    large = large.drop_duplicates(["student", "course"])[["student", "course", "term"]]
+    both = large.merge(large, on="student", suffixes=("_a", "_b"))
+    by_pair = (both.term_a < both.term_b).groupby(
+        [both.course_a, both.course_b], observed=True
     )
-    kept = kept[(kept["size"] >= least) & (kept["mean"] >= 0.9)].reset_index()
-    return kept[["a", "b"]].astype(str).set_axis(["course_a", "course_b"], axis=1)
+    kept = by_pair.agg(["size", "mean"]).query("size >= @least and mean >= 0.9")
+    return kept.index.to_frame(index=False).astype(str)
 
 
 # %% [markdown]
