@@ -272,7 +272,7 @@ chapter.finding(
 
 # %%
 right = equations.loc[solved.offset, TERMS]
-smallest = right.map(courses.students.get).min(axis=1)
+smallest = right.map(courses.students.get).astype(float).min(axis=1)
 example = right.loc[smallest.nlargest(1).index].to_numpy().ravel().tolist()
 chapter.save(
     "analogies",

@@ -327,7 +327,7 @@ def landed(
 # %% tags=["approximate"]
 fifth, home = np.random.default_rng(seed).permutation(len(mapped)) % 5, 0.3
 if len(mapped):
-    firm = chapter.load(5, "map")
+    space, firm = chapter.load(2, "space"), chapter.load(5, "map")
     with_start, without = (
         landed(index, firm, fifth == 0, h).text.mean() for h in (home, 0.001)
     )
@@ -413,7 +413,7 @@ chapter.export(
     .round(3)
     .reset_index(),
 )
-colored_by, color = coloring(courses, space, seed)
+colored_by, color = coloring(courses.loc[space.courses], space, seed)
 draw_map(
     points, color, courses.subject if courses.subject.nunique() > 1 else courses.title
 )
