@@ -285,7 +285,8 @@ def test_the_page(log, visit, tmp_path, advisers):
             drawn,
             drawn.lower(),
         }
-    assert len(re.findall(rb"/Type\s*/Page\b", page.pdf())) >= len(advisers) + 1
+    if page.context.browser.browser_type.name == "chromium":  # only its PDF can be searched for pages
+        assert len(re.findall(rb"/Type\s*/Page\b", page.pdf())) >= len(advisers) + 1
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
