@@ -16,6 +16,7 @@ dependencies:
   - opentsne=1.0.4
   - papermill=2.7.0
   - pooch=1.9.0
+  - psutil=7.2.2
   - rich=15.0.0
   - scikit-learn=1.9.1
   - scipy=1.17.1

@@ -6,8 +6,11 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import nullcontext
+from functools import partial
 
 import papermill
+import psutil
 import pytest
 from folders import atlas, command, public, results, second, two_chapters, write_chapter
 
@@ -67,6 +70,7 @@ def test_a_run_that_fails_late_changes_nothing_and_its_notebook_stays_private(co
     [
         ("open('rows.csv', 'a').write('a broken row')", "rows.csv was edited during the run"),
         ("raise OSError(28, 'No space left on device')", "The disk is full"),
+        ("import os; os.kill(os.getpid(), 9)", "Chapter 01 was killed"),
     ],
 )
 def test_trouble_during_a_run_gets_one_line(college, out, tmp_path, built, cell, cause):
@@ -169,6 +173,33 @@ def test_a_second_run_is_refused_and_a_killed_one_changes_nothing(college, out, 
     assert results(out) == built
     second(college, out)
     assert Run(out).summary["results"]["double"]["value"] == 42
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_process_behind(college, out, tmp_path, ending):
+    chapters = write_chapter(tmp_path, 1, "open('started', 'w').close()", "import time; time.sleep(100)")
+    words = command("run", college, "--out", out, "--notebooks", chapters)
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job would ignore it
+    with subprocess.Popen(words, cwd=tmp_path, preexec_fn=listen) as process:
+        while process.poll() is None and not (tmp_path / "started").exists():
+            time.sleep(0.1)
+        helpers = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(ending)
+        process.wait(60)
+    _, left = psutil.wait_procs(helpers, timeout=20)
+    assert helpers and [each for each in left if each.status() != psutil.STATUS_ZOMBIE] == []
+
+
+@pytest.mark.parametrize("forked", [True, False])
+def test_each_chapter_starts_afresh(college, out, tmp_path, monkeypatch, forked):
+    if not forked:
+        monkeypatch.setattr("courseatlas.execution.fork_server", lambda environment: nullcontext())
+    seen = "import pandas, subprocess; chapter.record('seen {}', hasattr(pandas, 'mark')); pandas.mark = 1"
+    child = "chapter.record('status', subprocess.run('exit 3', shell=True).returncode)"
+    write_chapter(tmp_path, 1, seen.format(1))
+    run(college, out, notebooks=write_chapter(tmp_path, 2, seen.format(2), child), book=False)
+    found = {name: result["value"] for name, result in Run(out).summary["results"].items()}
+    assert found == {"seen 1": 0, "seen 2": 0, "status": 3}
 
 
 @pytest.mark.parametrize(

@@ -154,11 +154,12 @@ def test_a_course_with_no_company_spoils_no_vector(guilds):
     lonely = pd.DataFrame({"student": [600], "term": [0], "course": ["Z0"]})
     rows = pd.concat([guilds.astype({"course": str}), lonely]).astype({"course": "category"})
     assert np.isfinite(train(rows).vectors).all()
-    assert np.isfinite(baselines.ppmi_svd(rows).vectors).all()
+    assert np.isfinite(baselines.simple_spaces(rows)["PPMI-SVD"].vectors).all()
 
 
 def test_baselines_find_the_structure_too(guilds):
-    assert purity(baselines.coenrollment(guilds)) == purity(baselines.ppmi_svd(guilds, 8)) == 1
+    simple = baselines.simple_spaces(guilds, 8)
+    assert purity(simple["co-enrollment"]) == purity(simple["PPMI-SVD"]) == 1
 
 
 def test_baselines_by_hand():

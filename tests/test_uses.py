@@ -89,12 +89,21 @@ def test_the_recommender_learns_direction(ring):
         model.next_courses([])
 
 
-def test_sparse_tables_for_large_catalogs_agree_with_dense_ones(ring, monkeypatch):
-    expected = transitions.Histories(transitions.Signals(ring, False), ring[:40]).score("ridge", "slow")
-    monkeypatch.setattr(transitions, "DENSE", 0)
-    assert np.allclose(
-        transitions.Histories(transitions.Signals(ring, False), ring[:40]).score("ridge", "slow"), expected
-    )
+@pytest.mark.parametrize("core", [5, 3000])
+def test_the_scores_of_candidates_are_those_of_the_whole_product(ring, monkeypatch, core):
+    monkeypatch.setattr(transitions, "CORE", core)
+    batch = transitions.Histories(transitions.Signals(ring, False), ring[:40])
+    history = batch.history["slow"]
+    candidates = np.random.default_rng(0).integers(history.shape[1], size=(history.shape[0], 7))
+    for table in batch.signals.tables.values():
+        whole = history @ (table.scale[:, None] * table.cells[np.ix_(table.place, table.place)])
+        assert whole.any() and np.allclose(table.scores(history), whole, atol=1e-6)
+        assert np.allclose(
+            table.scores(history, candidates), np.take_along_axis(whole, candidates, 1), atol=1e-6
+        )
+
+
+def test_courses_outside_the_core_are_still_suggested(ring, monkeypatch):
     monkeypatch.setattr(transitions, "CORE", 5)
     model = Recommender(ring, False, examples=0)
     assert [model.next_courses([course], k=1)[0] for course in "AJR"] == list("BKS")

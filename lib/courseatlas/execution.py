@@ -18,6 +18,7 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from courseatlas import DISK_FULL, AtlasError
 from courseatlas.binding import add_notebook
 from courseatlas.edition import RUN_VARIABLE, Edition
+from courseatlas.forks import Fork, Forked, fork_server
 from courseatlas.inputs.cache import owner_only
 from courseatlas.sources import code_in, holding
 
@@ -37,6 +38,7 @@ NEEDS = {
     12: [8],
     13: [1, 2, 5],
 }
+LONGEST = {1, 2, 8, 9}  # these start as soon as they can, so that none is left to run alone at the end
 # Chapters run side by side, so idle threads must sleep and not spin.
 QUIET_THREADS = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
 console = Console(stderr=True)
@@ -48,6 +50,12 @@ class ThisPython(AsyncKernelManager):
     @property
     def kernel_spec(self) -> KernelSpec:
         return KernelSpec(argv=make_ipkernel_cmd(extra_arguments=["--log-level=CRITICAL"]), language="python")
+
+
+def kernel_environment(lanes: int) -> dict[str, str]:
+    """Each lane gets its share of the cores: a product's threads waste time when they have to take turns."""
+    threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], str(cpu_count() // lanes))
+    return threads | dict(os.environ) | QUIET_THREADS | {RUN_VARIABLE: "1"}
 
 
 def with_parameters(source: Path, edition: Edition) -> nbformat.NotebookNode:
@@ -76,7 +84,7 @@ def explain(error: CellExecutionError, chapter: str, failed: Path) -> Exception:
     return AtlasError(f"Chapter {chapter} failed with {error.ename}: {error.evalue}\nSee {failed}{advice}")
 
 
-def execute(source: Path, edition: Edition) -> None:
+def execute(source: Path, edition: Edition, environment: dict[str, str], fork: Fork | None) -> None:
     """Run one chapter. Its notebook leaves private/ only if it succeeds: a traceback may hold anything."""
     folder, chapter = edition.folder, source.name[:2]
     notebook, code = with_parameters(source, edition), code_in(source)
@@ -85,8 +93,12 @@ def execute(source: Path, edition: Edition) -> None:
     client = NotebookClient(
         notebook, kernel_manager_class=ThisPython, record_timing=False, coalesce_streams=True
     )
+    if fork:
+        manager = client.create_kernel_manager()
+        manager.provisioner = provisioner = Forked(kernel_spec=manager.kernel_spec, parent=manager)
+        provisioner.fork = fork
     try:
-        client.execute(env=os.environ | QUIET_THREADS | {RUN_VARIABLE: "1"})
+        client.execute(env=environment)
     except CellExecutionError as error:
         failed.parent.mkdir(exist_ok=True)
         nbformat.write(notebook, failed)
@@ -109,19 +121,22 @@ def last_step(edition: Edition, number: int) -> str:
 
 
 def execute_all(sources: dict[int, Path], edition: Edition) -> None:
-    """Start each chapter, in order, once those it needs are done; two at a time if there are two cores."""
-    waiting, lanes = dict(sorted(sources.items())), min(2, cpu_count())
-    running: dict[Future[None], int] = {}
+    """Start each chapter once those it needs are done; two at a time if there are two cores."""
     (edition.folder.private / "pending").mkdir(exist_ok=True)
+    if not sources:
+        return
+    waiting, lanes = dict(sources), min(2, cpu_count(), len(sources))
+    environment = kernel_environment(lanes)
+    running: dict[Future[None], int] = {}
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    with ThreadPoolExecutor(lanes) as pool, progress:
+    with ThreadPoolExecutor(lanes) as pool, fork_server(environment) as fork, progress:
         tasks = {}
         while waiting or running:
-            for number in list(waiting):
+            for number in sorted(waiting, key=lambda number: (number not in LONGEST, number)):
                 unfinished = {*waiting, *running.values()}
                 if len(running) < lanes and unfinished.isdisjoint(NEEDS.get(number, range(number))):
-                    running[pool.submit(execute, waiting.pop(number), edition)] = number
+                    running[pool.submit(execute, waiting.pop(number), edition, environment, fork)] = number
                     tasks[number] = progress.add_task(sources[number].stem)
             for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
                 number = running.pop(future)

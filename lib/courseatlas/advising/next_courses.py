@@ -16,6 +16,7 @@ from courseatlas.courses.validation import components
 from courseatlas.thresholds import WAIVABLE
 
 SHORTLIST = 80
+MANY_EXAMPLES = 20_000  # from here on, the better half of each shortlist teaches as much as the whole
 VERSIONS = ["cross_listed", "honors", "online"]  # of one course
 FEWEST_EXAMPLES = 300  # with fewer students to learn from, the blend's order stands
 UNSTATED = {"term": 0, "major": "", "failed": False}
@@ -107,10 +108,12 @@ class Recommender:
         # Signals that had seen the answers would look better to the re-ranker than they are.
         signals = Signals(rows[~final if calendar else ~(final & sampled)], calendar, seed)
         answers = matrix(final, rows.student, rows.course.cat.codes, (rows.student.max() + 1, signals.size))
+        length = SHORTLIST // 2 if len(students) >= MANY_EXAMPLES else SHORTLIST
         features, chosen = [], []
         for batch, closed in self.batches(signals, rows[sampled & ~final]):
-            candidates, described = shortlist(batch, closed, SHORTLIST)
-            hit = np.take_along_axis((dense(answers[batch.students]) > 0) & ~closed, candidates, 1)
+            candidates, described = shortlist(batch, closed, length)
+            at = np.arange(len(candidates))[:, None], candidates
+            hit = (dense(answers[batch.students])[at] > 0) & ~closed[at]
             features.append(described[hit.any(axis=1)])
             chosen.append(hit[hit.any(axis=1)])
         if sum(map(len, chosen)) < FEWEST_EXAMPLES:

@@ -1,7 +1,7 @@
 """Cheap evidence about a student's next courses: each signal is a weighted history times a table."""
 
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -14,7 +14,6 @@ from courseatlas.courses.sequences import full_terms, students_by
 from courseatlas.courses.space import unit
 
 CORE = 3000  # the two regressions cost the cube of their size, so they cover the most-taken courses
-DENSE = 5000  # up to this many courses, dense tables are small and several times faster
 PAIR_SLOTS = 1 << 23  # exact up to 4,096 courses; beyond, a few pairs share a slot
 PAIR_WINDOW = 5  # the latest courses, among which pairs are formed
 LONG_HISTORY = 10  # terms; a longer history counts for no more than one of this length
@@ -70,18 +69,45 @@ def recent_pairs(rows: pd.DataFrame, ends: np.ndarray) -> sparse.csr_array:
     parts = []
     for near, far in combinations(range(PAIR_WINDOW), 2):
         found = np.flatnonzero((ends >= far) & (student[np.maximum(ends - far, 0)] == student[ends]))
-        low, high = np.sort([course[ends[found] - near], course[ends[found] - far]], axis=0)
+        both = course[ends[found] - near], course[ends[found] - far]
+        low, high = np.minimum(*both), np.maximum(*both)
         slot = (high * (high - 1) // 2 + low) % PAIR_SLOTS
         parts.append((np.full(len(found), 0.75 ** (near + far)), found, slot))
     weights, found, slot = map(np.concatenate, zip(*parts, strict=True))
     return matrix(weights, found, slot, (len(ends), PAIR_SLOTS))
 
 
-def padded(table: np.ndarray, core: sparse.csr_array) -> np.ndarray | sparse.csr_array:
-    """A table over the core's courses, as one over all courses."""
-    if core.shape[0] <= DENSE:
-        return core @ table @ core.T
-    return core @ sparse.csr_array(table) @ core.T
+class Table(NamedTuple):
+    """Courses by courses. From a to b it is `scale[a] * cells[place[a], place[b]]`."""
+
+    cells: np.ndarray
+    place: np.ndarray
+    scale: np.ndarray
+
+    def scores(self, history: sparse.csr_array, candidates: np.ndarray | None = None) -> np.ndarray:
+        """The product with a history, or only each student's candidates in it, which is far less work."""
+        weights, rows = history.data * self.scale[history.indices], self.place[history.indices]
+        if candidates is None:
+            placed = sparse.csr_array((weights, rows, history.indptr), (history.shape[0], len(self.cells)))
+            return (placed @ self.cells).take(self.place, axis=1)
+        down, across = np.array(self.cells.strides) // self.cells.itemsize
+        wanted = np.repeat(across * self.place[candidates], np.diff(history.indptr), axis=0)
+        wanted += down * rows[:, None]
+        each = sparse.csr_array((weights, np.arange(len(rows)), history.indptr), (len(candidates), len(rows)))
+        return each @ self.cells.ravel("K").take(wanted)
+
+
+def over_core(cells: np.ndarray, core: np.ndarray, size: int) -> Table:
+    """The courses outside the core share a last row and column of zeros."""
+    place = np.full(size, len(core))
+    place[core] = np.arange(len(core))
+    return Table(np.pad(np.ascontiguousarray(cells), (0, 1)), place, np.ones(size, np.float32))
+
+
+def both_ways(moves: sparse.sparray) -> list[Table]:
+    """The shares of moves from each course, and to it. The two hold their large array in common."""
+    cells, place = moves.toarray(order="C").astype(np.float32, copy=False), np.arange(moves.shape[0])
+    return [Table(side, place, 1 / (side.sum(axis=1) + PRIOR)) for side in (cells, cells.T)]
 
 
 def ridge(inputs: sparse.csr_array, targets: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
@@ -131,8 +157,8 @@ class Signals:
         steps, whose = by_term(rows)
         starts = steps.indptr[:-1].copy()
         damped = sparse.diags_array(np.minimum(1, LONG_HISTORY / length[starts])) @ steps
-        moves = (earlier(whose, *MOVE_MEMORY) @ steps).T @ damped
-        next_moves = (earlier(whose, 1, 1) @ steps).T @ steps
+        moves = (earlier(whose, *MOVE_MEMORY) @ steps).T.tocsr() @ damped
+        next_moves = (earlier(whose, 1, 1) @ steps).T.tocsr() @ steps
         followed = np.flatnonzero(whose[1:] == whose[:-1]) + 1
         self.after_pair = shares(recent_pairs(rows, starts[followed] - 1).T @ damped[followed], PAIR_PRIOR)
 
@@ -141,18 +167,12 @@ class Signals:
         before = earlier(whose, *RIDGE_MEMORY) @ steps @ core
         lateness = (1 + after[starts]) ** -0.7  # a step far from the end of a history counts for less
         histories = matrix(length**-0.5, student, course, (student.max() + 1, size)) @ core
-        tables = {
-            "ridge": padded(ridge(before, steps @ core, lateness), core),
-            "EASE": padded(ease(histories), core),
-            "forward": shares(moves, PRIOR),
-            "backward": shares(moves.T, PRIOR),
-            "next": shares(next_moves, PRIOR),
-            "previous": shares(next_moves.T, PRIOR),
-        }
         self.tables = {
-            name: np.ascontiguousarray(dense(table)) if size <= DENSE else table
-            for name, table in tables.items()
+            "ridge": over_core(ridge(before, steps @ core, lateness), largest, size),
+            "EASE": over_core(ease(histories), largest, size),
         }
+        self.tables["forward"], self.tables["backward"] = both_ways(moves)
+        self.tables["next"], self.tables["previous"] = both_ways(next_moves)
 
 
 class Histories:
@@ -181,13 +201,15 @@ class Histories:
     def score(self, table: str, history: str) -> np.ndarray:
         if table == "vectors":
             return unit(self.history[history] @ self.signals.vectors) @ self.signals.vectors.T
-        return dense(self.history[history] @ self.signals.tables[table])
+        return self.signals.tables[table].scores(self.history[history])
 
     def features(self, candidates: np.ndarray, known: list[np.ndarray]) -> np.ndarray:
         """Students by candidates by features. `known` are scores that the caller has already."""
         signals, at = self.signals, (np.arange(len(candidates))[:, None], candidates)
         chances = [scores[at] for scores in known] + [dense(shares(self.pairs) @ signals.after_pair)[at]]
-        chances += [self.score(table, history)[at] for table, history in USED]
+        chances += [
+            signals.tables[table].scores(self.history[history], candidates) for table, history in USED
+        ]
         profiles = np.stack([unit(history @ signals.vectors) for history in self.history.values()], axis=2)
         habits = [self.history[history] @ signals.traits[:, :4] for history in ("last", "slow")]
         focus = np.einsum("sd,sdh->sh", profiles[:, :, 0], profiles[:, :, 3:5])

@@ -15,29 +15,14 @@ def shared_students(enrollments: pd.DataFrame) -> sparse.csr_array:
     return matrix.T.tocsr() @ matrix
 
 
-def coenrollment(enrollments: pd.DataFrame) -> Space:
-    """No learning: a course is the list of how many students it shares with each course, itself included."""
-    return Space(enrollments.course.cat.categories, shared_students(enrollments).toarray())
-
-
-def ppmi_svd(enrollments: pd.DataFrame, size: int = 64) -> Space:
-    """The positive pointwise mutual information of sharing a student, reduced by SVD."""
+def simple_spaces(enrollments: pd.DataFrame, size: int = 64) -> dict[str, Space]:
+    """Every baseline that these enrollments allow. Only PPMI-SVD learns anything: the others are lists of counts."""
     both = shared_students(enrollments)
     others = both - sparse.diags_array(both.diagonal())
-    return Space(enrollments.course.cat.categories, factorize(ppmi(others), size)[0])
-
-
-def mix_of_majors(enrollments: pd.DataFrame) -> Space:
-    """No learning: a course is the list of how many students it has from each major."""
-    return Space(enrollments.course.cat.categories, students_by(enrollments, enrollments.major).toarray())
-
-
-def simple_spaces(enrollments: pd.DataFrame) -> dict[str, Space]:
-    """Every baseline that these enrollments allow."""
-    spaces = {"co-enrollment": coenrollment(enrollments), "PPMI-SVD": ppmi_svd(enrollments)}
+    vectors = {"co-enrollment": both.toarray(), "PPMI-SVD": factorize(ppmi(others), size)[0]}
     if "major" in enrollments and (enrollments.major != "").any():
-        spaces["mix of majors"] = mix_of_majors(enrollments)
-    return spaces
+        vectors["mix of majors"] = students_by(enrollments, enrollments.major).toarray()
+    return {name: Space(enrollments.course.cat.categories, each) for name, each in vectors.items()}
 
 
 def shuffled(space: Space, seed: int = 0) -> Space:

@@ -46,28 +46,35 @@ def term_edges(rows: pd.DataFrame) -> np.ndarray:
     return np.flatnonzero(np.r_[True, changes, True]).astype(np.int32)
 
 
+def spans(first: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The columns and row edges of a sparse table in which each row holds a run of columns from its `first`."""
+    edges = np.r_[0, lengths.cumsum()].astype(np.int32)
+    return np.arange(edges[-1], dtype=np.int32) - np.repeat(np.int32(edges[:-1] - first), lengths), edges
+
+
 def block_weights(edges: np.ndarray, student: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
     """Earlier block by later block: the weight of a pair with one course in each.
 
     Over all shuffles, every such pair is equally close, so each gets an equal share of the blocks' total.
     """
-    start, end, size = edges[:-1], edges[1:], np.diff(edges)
-    blocks = len(start)
+    start, end, blocks = edges[:-1], edges[1:], np.arange(len(student), dtype=np.int32)
+    sizes, kind = np.unique(end - start, return_inverse=True)
     # total[n] is the weight of all pairs among n courses in a row.
-    total = np.r_[0, 0, np.pad(weights, (0, 2 * size.max())).cumsum().cumsum()].astype(np.float32)
-    first = np.arange(blocks, dtype=np.int32)
-    links = [(total[size] / np.maximum(size * (size - 1), 1), first, first)]
-    for lag in range(1, len(weights) + 1):
-        first = first[first + lag < blocks]
-        same_student = student[first] == student[first + lag]
-        in_window = start[first + lag] - end[first] < len(weights)
-        first = first[same_student & in_window]
-        second = first + lag
-        m, n, gap = size[first], size[second], start[second] - end[first]
-        across = total[m + gap + n] - total[m + gap] - total[gap + n] + total[gap]
-        links.append((across / (m * n), first, second))
-    weight, earlier, later = map(np.concatenate, zip(*links, strict=True))
-    return sparse.csr_array((weight.astype(np.float32), (earlier, later)), (blocks, blocks))
+    total = np.r_[0, 0, np.pad(weights, (0, 2 * sizes.max())).cumsum().cumsum()]
+    m, n, gap = np.ix_(sizes, sizes, np.arange(len(weights)))
+    across = (total[m + gap + n] - total[m + gap] - total[gap + n] + total[gap]) / (m * n)
+    within = total[sizes] / np.maximum(sizes * (sizes - 1), 1)
+
+    # A block is linked to itself, and to the same student's later blocks within the window.
+    links = (
+        np.minimum(student.searchsorted(student, "right"), start.searchsorted(end + len(weights))) - blocks
+    )
+    later, rows = spans(blocks, links)
+    # A link's place in `across` is the sum of a part from each of its blocks.
+    place = np.repeat(kind * across[0].size - end, links) + (kind * len(weights) + start).take(later)
+    weight = across.astype(np.float32).take(place, mode="clip")
+    weight[rows[:-1]] = within[kind]
+    return sparse.csr_array((weight, later, rows), (len(blocks), len(blocks)))
 
 
 def by_term(rows: pd.DataFrame) -> tuple[sparse.csr_array, np.ndarray]:
@@ -80,11 +87,11 @@ def by_term(rows: pd.DataFrame) -> tuple[sparse.csr_array, np.ndarray]:
 
 def earlier(student: np.ndarray, decay: float, window: int) -> sparse.csr_array:
     """Blocks by blocks: weight 1 for the same student's previous one, `decay` for the one before, and so on."""
-    later = [np.flatnonzero(student[gap:] == student[:-gap]) + gap for gap in range(1, window + 1)]
-    gap = np.repeat(np.arange(1, window + 1), [len(blocks) for blocks in later])
-    block = np.concatenate(later)
-    places = block.astype(np.int32), (block - gap).astype(np.int32)
-    return sparse.csr_array((np.float32(decay ** (gap - 1)), places), (len(student), len(student)))
+    blocks = np.arange(len(student), dtype=np.int32)
+    links = np.minimum(blocks - student.searchsorted(student), window)
+    before, rows = spans(blocks - links, links)
+    weight = np.float32(decay ** np.arange(window)).take(np.repeat(blocks - 1, links) - before)
+    return sparse.csr_array((weight, before, rows), (len(student), len(student)))
 
 
 def summed(

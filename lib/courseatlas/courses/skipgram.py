@@ -14,6 +14,7 @@ from courseatlas.courses.adam import Adam
 from courseatlas.courses.counts import T, in_parts
 
 BLOCK = 256  # rows of a courses-by-courses matrix held at a time
+FULL = 0.15  # from this share of filled cells, a dense product is the faster
 STEP = 0.4  # the length of one Adam step of one vector
 
 
@@ -39,7 +40,10 @@ def factorize(matrix: sparse.csr_array, size: int, shift: float = 0, workers: in
     n = matrix.shape[0]
 
     def times(side: sparse.csr_array, thin: np.ndarray) -> np.ndarray:
-        blocks = in_blocks(lambda rows: side[rows].toarray() @ thin, side.shape[0], workers)
+        full = side.nnz > FULL * side.shape[0] * side.shape[1]
+        blocks = in_blocks(
+            lambda rows: (side[rows].toarray() if full else side[rows]) @ thin, side.shape[0], workers
+        )
         return np.vstack(list(blocks)) + np.float32(shift) * thin.sum(axis=0)
 
     def turned(thin: np.ndarray, by: np.ndarray) -> np.ndarray:
@@ -64,12 +68,13 @@ def gradients(
     """The loss's gradient with respect to the input vectors and to the output vectors."""
 
     def block(rows: slice) -> tuple:
-        seen = pairs[rows].toarray()
+        counts = pairs[rows]
+        seen = counts.toarray()
         # (seen + noise) * sigmoid(s) - seen, in place, with the sigmoid as the much quicker tanh.
         error = (inputs[rows] / 2) @ outputs.T
         np.tanh(error, out=error)
         error += 1
-        trials = np.outer(seen.sum(axis=1), draws)
+        trials = np.outer(counts.sum(axis=1), draws)
         trials += seen
         error *= trials
         error /= 2
@@ -93,6 +98,7 @@ def ppmi(counts: sparse.csr_array) -> sparse.csr_array:
     """Positive pointwise mutual information: the logarithm of the lift, where that is above 1."""
     table = lift(counts, noise_draws(counts.sum(axis=0) + 1e-9, 1))
     table.data = np.log(np.maximum(table.data, 1))
+    table.eliminate_zeros()
     return table
 
 

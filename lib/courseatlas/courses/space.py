@@ -23,11 +23,11 @@ def top(scores: np.ndarray, k: int = 10, tie: float = 0) -> np.ndarray:
     k = min(k, scores.shape[1])
     last = np.partition(scores, -k, axis=1)[:, -k, None]
     chosen = scores >= last - tie
-    crowded = np.flatnonzero(chosen.sum(axis=1) > k)
+    crowded = np.flatnonzero(np.count_nonzero(chosen, axis=1) > k)
     sure = scores[crowded] > last[crowded] + tie
     tied = chosen[crowded] & ~sure
     chosen[crowded] = sure | (tied & (tied.cumsum(axis=1) <= k - sure.sum(axis=1, keepdims=True)))
-    columns = np.nonzero(chosen)[1].reshape(len(scores), k)
+    columns = np.flatnonzero(chosen).reshape(len(scores), k) % scores.shape[1]
     return in_order(columns, np.take_along_axis(scores, columns, 1), tie)
 
 

@@ -44,9 +44,9 @@ def maps(whole: np.ndarray, own: np.ndarray) -> dict[str, Any]:
     }
 
 
-def traffic(load: pd.DataFrame, home: pd.Series, department: str) -> dict[str, Any]:
+def traffic(load: pd.DataFrame, department: str) -> dict[str, Any]:
     """Who comes to a department, and where its own majors go."""
-    ours = load[load.major.map(home) == department]
+    ours = load[load.home == department]
     return {
         "comes": load[load.department == department].set_index("major").enrollments,
         "goes": ours.groupby("department").enrollments.sum().sort_values(ascending=False, kind="stable"),
@@ -71,15 +71,15 @@ def brief_pages(
     shared |= {"most": SHOWN, "from_text": not courses.students.any()}
     departments = centroids(space, courses.department, fewest=1)
     named = (courses.index + ": " + courses.title).where(courses.title != courses.index, courses.title)
-    home = None if load is None else homes(load, courses)
+    load = None if load is None else load.assign(home=load.major.map(homes(load, courses)))
     pages = []
     for number, name in enumerate(sorted(departments.courses), 1):
         own = courses[courses.department == name].sort_values("students", ascending=False, kind="stable")
         content = shared | maps(whole, space.rows(own.index))
-        content |= {} if load is None else traffic(load, home, name)
+        content |= {} if load is None else traffic(load, name)
         if gateways is not None:
             hard = gateways[gateways.department == name].dropna(subset="rate")
-            content["gateways"] = hard.assign(name=named).head(5).to_dict("records")
+            content["gateways"] = hard.head(5).assign(name=lambda rows: named[rows.index]).to_dict("records")
             content["unlisted"] = len(own) - len(content["gateways"])
         if overlaps is not None and len(overlaps):
             pairs = overlaps[(overlaps.department_a == name) | (overlaps.department_b == name)]

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.patheffects import withStroke
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
@@ -52,8 +53,8 @@ def islands(points: pd.DataFrame, labels: pd.Series, every: bool = False) -> pd.
     found = []
     for label, members in points[["x", "y"]].groupby(labels[labels != ""], observed=True):
         distances = cdist(members, members) / reach
-        _, island = connected_components(distances <= 1, directed=False)
-        density, sizes = np.exp(-(distances**2)).sum(axis=1), np.bincount(island)
+        _, island = connected_components(csr_array(distances <= 1), directed=False)
+        density, sizes = np.exp(-(distances.clip(max=9) ** 2)).sum(axis=1), np.bincount(island)
         for i in {sizes.argmax(), *np.flatnonzero(every | (sizes >= max(5, len(members) / 6)))}:
             found.append((label, sizes[i], members.index[np.argmax(density * (island == i))]))
     table = pd.DataFrame(found, columns=["label", "size", "course"])
