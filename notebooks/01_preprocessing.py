@@ -230,8 +230,6 @@ say(
 stated = chapter.data.relations
 if stated is None:
     stated = pd.DataFrame(columns=["kind", "course_a", "course_b", "group"], dtype=str)
-
-# %%
 ends = {
     end: renumber(stated[end], rules.aliases).astype(str)
     for end in ("course_a", "course_b")
@@ -245,6 +243,13 @@ incomplete = (
     (lost & choice).groupby([relations.course_b, relations.group]).transform("any")
 )
 relations = relations[~lost & ~(choice & incomplete)]
+
+# %% [markdown]
+# A relation is lost when either of its courses is. If most of a kind are gone, the
+# threshold for rare courses may be too high for this institution, or the catalog may
+# cover years that the enrollments do not.
+
+# %%
 pairs = pd.DataFrame(
     {"stated": stated.kind.value_counts(), "kept": relations.kind.value_counts()}
 )

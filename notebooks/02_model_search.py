@@ -82,6 +82,10 @@ chapter = open_chapter(2, institution, out, effort)
 # Here is a made-up college with two kinds of student. Scientists take Algebra, then one
 # of two equivalent physics courses. Writers take Drama, then one of two equivalent
 # poetry courses.
+#
+# Fifty students follow each of the four paths. The two physics courses never meet in a
+# transcript, so a method that only counts shared students would call them strangers.
+# Keep an eye on that pair.
 
 # %%
 paths = [
@@ -99,13 +103,17 @@ tiny = pd.DataFrame(
     columns=["student", "term", "course"],
 ).astype({"course": "category"})
 names = tiny.course.cat.categories
+print(sequences(tiny)[:4])
 
 # %% [markdown]
 # **Skip-gram** gives each course an input vector $u$ and an output vector $v$. It walks
 # through the sequences, and for each course $i$ and each $j$ in its context it nudges
 # $u_i \cdot v_j$ up. It also draws a few random *noise* courses and nudges their
-# products down, which is called **negative sampling**. The paper draws this as a
-# network with one hidden layer.
+# products down, which is called **negative sampling**. Without the noise, the model
+# could please us by making every product huge.
+#
+# The paper draws this as a network with one hidden layer. We can draw it too, one
+# column of units at a time.
 
 
 # %%
@@ -127,16 +135,19 @@ def draw_layer(
     return places
 
 
+# %% [markdown]
+# The figure shows one moment of training. A student has taken Algebra, so the hidden
+# layer holds Algebra's input vector, and each course on the output side gets a score:
+# the product of that vector with its own.
+
 # %%
 plt.figure(figsize=(7.5, 3.6))
 units = ["u₁", "u₂", "u₃", "u₄"]
-taken_now = draw_layer(0, list(names), ["Algebra"], "A course")[
-    names.get_loc("Algebra")
-]
+inputs = draw_layer(0, list(names), ["Algebra"], "A course")
 hidden = draw_layer(1, units, units, "Its input vector")
 predicted = draw_layer(2, list(names), ["Physics A", "Physics B"], "Its context")
 for unit in hidden:
-    plt.plot(*zip(taken_now, unit, strict=True), color=PALETTE[0], lw=1.2)
+    plt.plot(*zip(inputs[0], unit, strict=True), color=PALETTE[0], lw=1.2)
     for course in predicted:
         plt.plot(*zip(unit, course, strict=True), color=GREY, lw=0.5)
 plt.gca().set(xlim=(-0.3, 2.3), ylim=(-3, 3.7))
@@ -151,7 +162,13 @@ chapter.figure(
 )
 
 # %% [markdown]
-# We keep the input vectors. With gensim, training is one call.
+# The prediction is only a pretext. When training is over we throw the output vectors
+# away and keep the input vectors, which have had to learn what kind of course each one
+# is.
+#
+# With gensim, training is one call. `sg=1` asks for skip-gram, and a single worker with
+# a fixed seed makes the result repeatable. Four numbers a course are plenty for six
+# courses.
 
 # %%
 model = Word2Vec(
@@ -207,6 +224,11 @@ table(
 #
 # Noise courses are drawn in proportion to their size to the power 0.75. With that, the
 # loss is three lines.
+#
+# In the code, `seen` is the table $c$. A course that appears in many pairs also draws
+# many noise courses, so the table $n$ is just each row's total times each column's
+# chance of being drawn. `logaddexp(0, x)` is $\log(1 + e^x)$, computed without
+# overflow.
 
 # %%
 draws = skipgram.noise_draws(
@@ -236,7 +258,9 @@ table(pd.Series(losses, name="loss per pair").rename_axis("steps"))
 
 # %% [markdown]
 # The loss falls quickly and then levels off, as the vectors come to say all that the
-# counts can tell. Do they agree with those that gensim found?
+# counts can tell. Do they agree with those that gensim found? We cannot compare the
+# numbers themselves, since any rotation of a space serves as well as the original. But
+# we can compare cosines, which no rotation changes.
 
 # %%
 by_counts = Space(names, skipgram.fit(pairs, draws, size=4, steps=20)[0])
@@ -277,15 +301,15 @@ print(set_score(by_counts, ["Physics A", "Physics B"]))
 # (MRR), the average of 1/rank. It is 1 for a perfect space and near 0 for a random one.
 # `score_sets` computes both for many sets at once.
 #
+# The two measures have different tempers. Ranks of 1, 2 and 100 have a median of 2 and
+# an MRR of 0.50. Make the last rank 1,000, and neither moves much; make the first rank
+# 2, and the MRR falls to 0.34. The median describes the typical case, and the MRR
+# counts how often we are exactly right.
+#
 # ## Validation and test sets
 
 # %%
 chapter.requires()
-
-# %%
-enrollments, courses, relations = (
-    chapter.load(1, name) for name in ("enrollments", "courses", "relations")
-)
 
 # %% [markdown]
 # If we try many models and report the best score, the score flatters: some of it is
@@ -298,8 +322,15 @@ enrollments, courses, relations = (
 # were next to each other in their sequence, which within one term means any two. Half
 # of these pairs are for validation, and half for the test. The splits do not depend on
 # the seed, so nobody can shop for a lucky one.
+#
+# One more precaution. Later we will try merging cross-listed courses, and an
+# equivalence between two courses that have been merged would be found for free.
+# `comparable` leaves such sets out from the start.
 
 # %%
+enrollments, courses, relations = (
+    chapter.load(1, name) for name in ("enrollments", "courses", "relations")
+)
 stated = validation_sets(relations)
 training, held_out = held_out_sets(enrollments)
 sets = pd.concat([comparable(stated), held_out], ignore_index=True)
@@ -352,8 +383,18 @@ in_gensim = [draw_recipe(rng, "gensim") for _ in range(400)]
 recipes = chapter.by_effort(
     from_counts[: 1 + tries], from_counts[: 1 + tries], paper=in_gensim
 )
+say("We will try {n:,} recipes.", n=len(recipes))
 
+# %% [markdown]
+# The list begins with the book's default recipe, so that even the smallest search has
+# one sensible member. `search` trains each recipe on the training students and scores
+# it on every set. It stores each score as soon as it has it, so a search that is
+# interrupted loses only the models that were in progress.
+#
+# A **trial** is a recipe together with the circumstances of its training, such as the
+# seed.
 
+# %%
 fit_and_score = partial(
     search,
     enrollments=training,
@@ -362,13 +403,13 @@ fit_and_score = partial(
     scheduler=chapter.settings.scheduler,
     progress=chapter.progress,
 )
-
-
 first_round = fit_and_score([Trial(recipe, seed=chapter.seed) for recipe in recipes])
 
 # %% [markdown]
 # How much does the recipe matter? The paper's Figure 2 answers with the scores of all
-# its models.
+# its models. `leaderboard` sorts our trials by their median rank on the validation
+# sets, and we draw the same histogram. A few hopeless models would stretch its axis, so
+# they share the last bar.
 
 # %%
 ranked = leaderboard(first_round, validation)
@@ -414,6 +455,15 @@ treated = [
     replace(trial, treatment=treatment) for trial in leaders for treatment in treatments
 ]
 scores = first_round | fit_and_score(treated)
+
+# %% [markdown]
+# Collapsed courses share one vector, so every treatment still ranks the same
+# candidates, and all the trials can stand on one board. In it, `size` is the length of
+# a vector, `window` how far the context reaches, `negative` the number of noise
+# courses, and `sample` the threshold for down-sampling, where smaller means that more
+# is skipped.
+
+# %% tags=["approximate"]
 board = leaderboard(scores, validation)
 shown = board.drop(columns="trial").rename(
     columns={"treatment": "collapsed", "rank": "median rank", "mrr": "MRR"}
@@ -424,8 +474,12 @@ table(
 )
 
 # %% [markdown]
-# The first row is the **winner**, and from here on "word2vec" means that model. The
-# paper's Table 1 takes the best model for each treatment and each kind of set, and
+# The first row is the **winner**, and from here on "word2vec" means that model. Look at
+# the rows under it. If recipes of very different size and window score almost alike,
+# then there is little to gain from a longer search, and the winner owes its place to
+# chance.
+#
+# The paper's Table 1 takes the best model for each treatment and each kind of set, and
 # reports its test scores. So that rows can be compared, cross-listed sets count only if
 # no row collapses them.
 
@@ -437,16 +491,18 @@ intact = sets[
 kinds = [kind for kind in LABELS if len(numbers(intact, kind, "validation"))]
 winners = {}
 for kind in kinds:
-    tops = (
-        leaderboard(scores, numbers(intact, kind, "validation"))
-        .groupby("treatment")
-        .trial.first()
-    )
+    on_kind = leaderboard(scores, numbers(intact, kind, "validation"))
+    tops = on_kind.groupby("treatment").trial.first()
     winners |= {
         (LABELS[kind], treatment): tops[treatment]
         for treatment in treatments
         if treatment in tops
     }
+
+# %% [markdown]
+# Each of those winners was chosen on validation sets of one kind. We now read off its
+# rank on the test sets of every kind, which shows whether a model that is good at one
+# question is good at the others.
 
 
 # %% tags=["approximate"]
@@ -473,6 +529,12 @@ table(
 )
 
 # %% [markdown]
+# Read along a row to compare the kinds of set, and down a column to compare the ways of
+# choosing. Cross-listed courses are one class under two names, so where there are any
+# they should be easy to find. A column with few sets behind it can jump by many places
+# on one lucky pair, which is why the comparisons below come with intervals.
+
+# %% [markdown]
 # ## Two claims, one change at a time
 #
 # The paper concluded that collapsing does not help, and that skip-gram beats CBOW. It
@@ -483,6 +545,12 @@ table(
 #
 # That gives a table of differences, with a row per set and a column per recipe. Another
 # study would have other sets *and* other recipes, so the interval resamples both.
+#
+# This is the **bootstrap**, which we will use throughout the book. Draw as many rows as
+# there are, with replacement, and likewise the columns; take the mean; and repeat a
+# thousand times. The middle 95% of those means is the interval. Here it is on a made-up
+# case of three sets and two recipes, in which one side is ahead on average but not
+# always.
 
 
 # %%
@@ -499,9 +567,14 @@ def matched_gain(
     return Estimate(gains.mean(), *np.percentile(means, [2.5, 97.5]))
 
 
+one_side = [pd.Series([1.0, 0.5, 0.2]), pd.Series([0.5, 0.5, 0.1])]
+other_side = [pd.Series([0.5, 0.3, 0.5]), pd.Series([0.3, 0.5, 0.1])]
+print(f"{matched_gain(one_side, other_side):+.2f}")
+
 # %% [markdown]
-# The recipes that tried every treatment were picked for their uncollapsed validation
-# scores, so only the test sets can compare the treatments fairly.
+# The interval includes zero, so three sets have settled nothing. Now the real
+# comparison. The recipes that tried every treatment were picked for their uncollapsed
+# validation scores, so only the test sets can compare the treatments fairly.
 
 # %% tags=["approximate"]
 if len(treatments) > 1:
@@ -526,13 +599,13 @@ else:
 # %% [markdown]
 # For the architectures, gensim trains the paper's recipe and a few random ones both
 # ways. Nothing was chosen here, so the validation and test sets can all be used. gensim
-# is slow, so below `thorough` effort it gets a small budget of enrollments. A sample
-# shows the method but settles nothing, since the two architectures need not suffer
-# alike from a lack of data.
+# is slow, so below `thorough` effort a large table gives way to a sample of 10,000
+# enrollments. A sample shows the method but settles nothing, since the two
+# architectures need not suffer alike from a lack of data.
 
 # %%
 budget = chapter.by_effort(quick=10_000, standard=30_000, thorough=len(training))
-sample = budget if budget < len(training) else None
+sample = 10_000 if budget < len(training) else None
 matched = [PAPER, *in_gensim][: chapter.by_effort(quick=1, standard=2, thorough=5)]
 sides = {
     name: [
@@ -543,6 +616,11 @@ sides = {
 }
 both_ways = fit_and_score(sides["skip-gram"] + sides["CBOW"])
 
+# %% [markdown]
+# Each recipe has now been trained twice, with nothing changed but the architecture. A
+# row of this table is therefore one matched comparison. Do not read down its columns
+# for the best recipe: the search has already done that.
+
 # %% tags=["approximate"]
 on_all = {
     name: [both_ways[trial].mrr[validation.union(test)] for trial in side]
@@ -550,11 +628,8 @@ on_all = {
 }
 by_recipe = pd.DataFrame({name: map(np.mean, marks) for name, marks in on_all.items()})
 by_recipe.index = ["the paper's", *(f"random {n}" for n in range(1, len(matched)))]
-table(
-    by_recipe,
-    f"MRR of each recipe, trained on {min(1, budget / len(training)):.0%} of the "
-    "students.",
-)
+share = (sample or len(training)) / len(training)
+table(by_recipe, f"MRR of each recipe, trained on {share:.0%} of the students.")
 
 # %% [markdown]
 # Such a table answers two questions. The mean difference says which architecture is the
@@ -626,6 +701,9 @@ table(
 # every institution: a column of majors can be stale, or too coarse. So the default
 # meets challengers, each of which leaves out one view or gives it four times the
 # weight.
+#
+# A view that this data cannot supply, such as instructors where none are recorded,
+# simply drops out. Only the ratios of the remaining weights matter.
 
 # %%
 views = learn_views(training)
@@ -651,21 +729,39 @@ table(
 
 # %%
 family = families(courses, stated)
-judging = courses.index[
-    (np.random.default_rng(0).permutation(family.max() + 1) % 3 == 0)[family]
-]
+lots = np.random.default_rng(0).permutation(family.max() + 1)
+judging = courses.index[lots[family] % 3 == 0]
 filed = courses.subject[judging].loc[lambda subject: subject != ""]
+say("{n:,} courses will judge by their subject.", n=len(filed))
+
+# %% [markdown]
+# Twins have nearly the same vector, so a course and its twins, its **family**, are all
+# judging courses or none is. Otherwise a course in the later test could have had a say
+# in the choice through its twin.
+#
+# The subjects' mark is simple enough to check on the tiny college. Each course has only
+# two others in its subject, so two of three is the best that its three nearest can do.
+# A blend of the two views above gets there.
 
 
+# %%
 def same_subject(space: Space, subjects: pd.Series) -> pd.Series:
-    """For each of some courses, the share of its three nearest among them that have its
-    subject.
-    """
-    near = Space(subjects.index, space.vectors[space.rows(subjects.index)]).neighbors(
-        3
-    )[0]
+    """By course, the share of its three nearest that have its subject."""
+    among = Space(subjects.index, space.vectors[space.rows(subjects.index)])
+    near = among.neighbors(3)[0]
     codes = pd.factorize(subjects)[0]
     return pd.Series((codes[near] == codes[:, None]).mean(axis=1))
+
+
+fields = pd.Series(["science", "writing"] + ["science"] * 2 + ["writing"] * 2, names)
+both_views = blend(tiny_views, {"skip-gram": 1, "students": 1})
+print(f"{same_subject(both_views, fields).mean():.2f}")
+
+# %% [markdown]
+# Now every blend faces every judge. We keep the marks one by one, for each set, pair
+# and course, and not only their means. That lets us hide some of them later, and tell a
+# steady lead from a lucky one. Held-out pairs are numbered below zero, which is how
+# `marks_of` tells them from the twins.
 
 
 # %%
@@ -682,17 +778,20 @@ marks = pd.DataFrame(
     {name: marks_of(blend(views, each), sets, filed) for name, each in blends.items()}
 )
 
+# %% [markdown]
+# Those marks include the test sets, which must have no part in the choice. `known`
+# takes them out before we look. It also dismisses a judge that is left with fewer than
+# 15 marks, since its verdict would be mostly noise.
 
+
+# %% tags=["approximate"]
 def known(marks: pd.DataFrame, hidden: pd.Series) -> pd.DataFrame:
-    """The marks without those of some sets, and without any judge that has too few
-    left.
-    """
+    """Without the marks of some sets, or of a judge that has too few left."""
     who, number = (marks.index.get_level_values(level) for level in ("judge", "number"))
     left = marks[(who == "subjects") | ~number.isin(hidden)]
     return left.groupby("judge").filter(lambda rows: len(rows) >= JUDGES)
 
 
-# %% tags=["approximate"]
 visible = known(marks, sets.set[sets.split == "test"])
 table(
     visible.groupby("judge").mean().T,
@@ -703,6 +802,10 @@ table(
 # The judges seldom agree, and small differences are luck. So a challenger must earn its
 # place: one judge must find it *clearly* better than the default, by two standard
 # errors, and none clearly worse. If several pass, the largest total gain wins.
+#
+# A rule like this is worth writing down before looking at the table. With up to ten
+# challengers and three judges, some cell will nearly always beat the default, and a
+# reader who is free to choose will find a reason for it.
 
 
 # %%
@@ -737,8 +840,15 @@ simple = {
 }
 tested = {"blend": score_sets(blended, asked), "word2vec": scores[winner], **simple}
 tested["shuffled"] = score_sets(baselines.shuffled(blended, chapter.seed), asked)
+say("The methods are: {names}.", names=", ".join(tested))
+
+# %% [markdown]
+# Each method now has a rank for every test pair. `compare` turns those into three
+# estimates, and picks as the **rival** whichever simple method did best. Picking it on
+# the test sets is a little unfair to us, which is the safe direction in which to err.
 
 
+# %%
 def compare(
     by_method: dict[str, pd.DataFrame], rivals: list[str], seed: int
 ) -> tuple[pd.DataFrame, str]:
@@ -756,13 +866,9 @@ def compare(
 
 
 def show(estimates: pd.DataFrame, rival: str, caption: str) -> None:
-    ranks = estimates["median rank"].map("{:.1f}".format)
-    table(
-        estimates.assign(**{"median rank": ranks}).rename(
-            columns={"gain": f"gain over {rival}"}
-        ),
-        caption,
-    )
+    shown = estimates.rename(columns={"gain": f"gain over {rival}"})
+    shown["median rank"] = shown["median rank"].map("{:.1f}".format)
+    table(shown, caption)
 
 
 # %% [markdown]
@@ -793,6 +899,12 @@ show(
 
 # %% tags=["approximate"]
 ours = chapter.by_effort("blend", "blend", paper="word2vec")
+
+# %% [markdown]
+# For the book's first page we put the result in words that need no glossary: how often
+# the partner is among the ten nearest. That share is the **recall at 10**.
+
+# %%
 informative = clear_gain(
     pairs_tested[ours].mrr - pairs_tested["shuffled"].mrr, chapter.seed
 )
@@ -809,8 +921,6 @@ if informative:
             pairs_tested[ours].recall - pairs_tested[student_rival].recall
         ).verdict("a clear gain", "a clear loss", "no clear difference"),
     )
-
-# %%
 if not informative:
     chapter.finding(
         "**The vectors fail their test here.** On students whom they have not seen, "
@@ -818,6 +928,11 @@ if not informative:
         "into the map.",
         key="test",
     )
+
+# %% [markdown]
+# `chapter.record` files a result, with its interval, in the run's `summary.json`.
+# [Chapter 10](10_replications.ipynb) gathers such records from several data sets to
+# pass its verdicts.
 
 # %%
 for name, column in {"student_mrr": "MRR", "student_gain": "gain"}.items():
@@ -845,6 +960,10 @@ chapter.needs(
 # **cross-validate**. The sets lie in five folds, of which the test sets are one. For
 # each fold we make both choices again without it, and score the chosen models on it.
 # Every set then counts once, and none has helped to choose the model that it scores.
+#
+# `choices` repeats exactly what we did above, the search's board and the judges' vote,
+# with some sets put aside. No model has to be trained again, since every trial was
+# scored on every set. The baselines choose nothing, so their scores stand as they are.
 
 
 # %% tags=["approximate"]
@@ -876,13 +995,15 @@ show(
     f"All {twins.set.nunique()} {LABELS[twins.kind.iloc[0]]} sets, cross-validated.",
 )
 
+# %% [markdown]
+# These intervals are much wider than those over students, because there are far fewer
+# sets than students. It is easy to look at two MRRs and see a winner, so we let the
+# interval of the paired gain choose the word.
+
 # %% tags=["approximate"]
-for name, column in {
-    "twin_rank": "median rank",
-    "twin_mrr": "MRR",
-    "twin_gain": "gain",
-}.items():
-    chapter.record(name, for_twins.at[ours, column])
+chapter.record("twin_rank", for_twins.at[ours, "median rank"])
+chapter.record("twin_mrr", for_twins.at[ours, "MRR"])
+chapter.record("twin_gain", for_twins.at[ours, "gain"])
 chapter.record("twin_baseline", for_twins.at[twin_rival, "MRR"])
 chapter.record("baseline_gain", for_twins.at["word2vec", "gain"])
 verdicts = for_twins.gain.map(
@@ -926,6 +1047,11 @@ spaces = {
 }
 final = spaces[ours]
 
+# %% [markdown]
+# Later chapters also need to know how the space was made: which views went into it,
+# which courses helped to choose it, and whether it passed its test. We save those
+# beside the vectors.
+
 # %%
 kept = {name: spaces[name] for name in ("courses only", "roles", "word2vec")}
 kept |= {
@@ -967,6 +1093,9 @@ chapter.export("search", board.drop(columns="trial"))
 # %% [markdown]
 # Here is what it says about one course: the first named in the settings' examples, or
 # else the one of median size.
+#
+# A rule picks the example, and not our taste, so it is as likely to show a weakness as
+# a strength.
 
 # %%
 by_size = courses.students.sort_values(kind="stable").index
@@ -1002,12 +1131,15 @@ table(nearest, f"The nearest courses to {example}, {courses.title[example]}.")
 # the 100 largest courses.
 
 # %% tags=["solution", "approximate"]
-few = enrollments[enrollments.course.isin(courses.students.nlargest(100).index)].head(
-    10_000
-)
+largest = courses.students.nlargest(100).index
+few = enrollments[enrollments.course.isin(largest)].head(10_000)
 few = few.assign(course=lambda rows: rows.course.cat.remove_unused_categories())
 once, again = (train(few, PAPER, seed).neighbors(1)[0] for seed in (0, 1))
 print(f"{np.mean(once == again):.0%}")
+
+# %% [markdown] tags=["solution"]
+# Only the seed differs, so whatever is missing from 100% is an accident of training.
+# That is one reason why the book's own space draws on no seed.
 
 # %% [markdown]
 # **Exercise 2.** One student takes two courses in one term and a third in the next.
@@ -1046,9 +1178,16 @@ print(set_score(final, first.course.tolist()), score_sets(final, first)["rank"].
 # about maps, which have two dimensions?
 
 # %% tags=["solution"]
+nearby = count_pairs(training, DEFAULT.window, DEFAULT.sample)
+noise = skipgram.noise_draws(training.course.value_counts(sort=False).to_numpy(), 5)
 for size in (2, 8):
-    small = train(training, replace(DEFAULT, size=size))
+    small = Space(courses.index, skipgram.fit(nearby, noise, size, DEFAULT.steps)[0])
     print(size, f"{score_sets(small, sets[sets.set.isin(validation)]).mrr.mean():.2f}")
+
+# %% [markdown] tags=["solution"]
+# A plane has room for only a few courses around each one, and a course has many kinds
+# of neighbor. So we learn in many dimensions, and flatten the result only in order to
+# look at it.
 
 # %%
 chapter.finish()

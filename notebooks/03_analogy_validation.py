@@ -142,11 +142,8 @@ table(
 # no common offset: they come in stated quadruples, with four equations each.
 
 # %%
-space, courses, relations = (
-    chapter.load(2, "space"),
-    chapter.load(1, "courses"),
-    chapter.load(1, "relations"),
-)
+space = chapter.load(2, "space")
+courses, relations = chapter.load(1, "courses"), chapter.load(1, "relations")
 pairs = choose_pairs(relations, seed=chapter.seed)
 equations = make_equations(pairs)
 equations["rank"] = solve(space, equations)
@@ -184,7 +181,6 @@ def report(rows: pd.DataFrame, pairs: pd.DataFrame, seed: int) -> dict[str, obje
     }
 
 
-# %%
 kinds = dict(list(equations.groupby("kind", sort=False)))
 scores = pd.DataFrame.from_dict(
     {kind: report(rows, pairs, chapter.seed) for kind, rows in kinds.items()},
@@ -205,6 +201,13 @@ table(
 )
 
 # %% [markdown]
+# Read the number of pairs first, since it sets how much each row can tell us. Then set
+# accuracy beside the median rank. A low accuracy with a median rank of 2 or 3 means
+# that the arithmetic lands in the right neighborhood and picks the wrong door. The last
+# column is for context only: it comes from another university's pairs, among other
+# candidates.
+
+# %% [markdown]
 # ## What does the offset add?
 #
 # The two courses of a pair are often neighbors anyway, and then any small offset lands
@@ -213,19 +216,16 @@ table(
 # null**, which deals the vectors out to the courses at random and must fail.
 
 # %%
-others = {"word2vec": chapter.load(2, "word2vec")} | simple_spaces(
-    chapter.load(1, "enrollments")
-)
+others = {"word2vec": chapter.load(2, "word2vec")}
+others |= simple_spaces(chapter.load(1, "enrollments"))
 others["shuffled"] = shuffled(space, chapter.seed)
-by_method = pd.DataFrame(
-    {"offset": equations["rank"], "nearest to C": solve(space, equations, offset=0)}
-)
-solved = (
-    by_method.assign(
-        **{name: solve(other, equations) for name, other in others.items()}
-    )
-    == 1
-)
+ranks = {"offset": equations["rank"], "nearest to C": solve(space, equations, offset=0)}
+ranks |= {name: solve(other, equations) for name, other in others.items()}
+solved = pd.DataFrame(ranks) == 1
+
+# %% [markdown]
+# `solved` has a row for each equation and a column for each method, and says whether
+# the expected course came first. Its means by kind are the accuracies.
 
 # %%
 overall = {
@@ -252,8 +252,6 @@ chapter.record("analogy_gain", gain)
 chapter.record("word2vec_analogy_accuracy", overall["word2vec"])
 earned = gain.low > 0 and len(pairs) >= WITNESSES
 say("The offset changes accuracy by {gain:+.1%}.", gain=gain)
-
-# %%
 chapter.finding(
     "Shown one course with its sequel or variant, and asked for the same of another "
     "course, the vectors are right {ours:.0%} of the time. Just naming the nearest "
@@ -303,15 +301,13 @@ def answer(space: Space, a: str, b: str, c: str) -> str:
     return space.nearest(query, 1, exclude=[a, b, c]).index[0]
 
 
-# %%
 named = (courses.index + " " + courses.title).where(
     courses.title != courses.index, courses.title
 )
-picks = [
-    rows["rank"].eq(rank).idxmax()
-    for rows in kinds.values()
-    for rank in rows["rank"].quantile([0, 0.5, 1], interpolation="higher")
-]
+picks = []
+for rows in kinds.values():
+    in_order = rows["rank"].sort_values(kind="stable").index
+    picks += [in_order[0], in_order[len(in_order) // 2], in_order[-1]]
 shown = equations.loc[picks].reset_index(drop=True)
 shown["answer"] = [answer(space, *given) for given in shown[["a", "b", "c"]].to_numpy()]
 shown[[*TERMS, "answer"]] = shown[[*TERMS, "answer"]].map(named.get)
@@ -321,20 +317,27 @@ table(
 )
 
 # %% [markdown]
+# Where the rank is 1, the answer is the expected course $d$. The misses are more
+# instructive. Ask of each whether the answer is another version of the right course,
+# which a student might forgive, or a course from elsewhere altogether.
+
+# %% [markdown]
 # If a relation is one step, its pairs should look like parallel arrows. To draw them we
 # need two dimensions, and principal component analysis (PCA) finds the two that keep
 # most of the offsets' length. Unlike the map of [chapter 05](05_visual_mapping.ipynb)
 # it is linear, so arrows that are parallel stay parallel.
+#
+# The singular value decomposition does the work. Its first two components span the
+# plane on which we project both ends of every arrow, and its singular values say how
+# much of the offsets that plane keeps.
 
 
 # %%
 def draw_arrows(space: Space, arrows: pd.DataFrame, title: str, ax: plt.Axes) -> None:
     """Draw pairs as arrows on the first two principal components of their offsets."""
     ends = pd.unique(arrows[["course_a", "course_b"]].to_numpy().ravel())
-    offsets = (
-        space.unit[space.rows(arrows.course_b)]
-        - space.unit[space.rows(arrows.course_a)]
-    )
+    tails, heads = space.rows(arrows.course_a), space.rows(arrows.course_b)
+    offsets = space.unit[heads] - space.unit[tails]
     _, s, components = np.linalg.svd(offsets, full_matrices=False)
     # The signs of an SVD are arbitrary.
     plane = components[:2].T * np.sign(components[:2].sum(axis=1))
@@ -342,21 +345,13 @@ def draw_arrows(space: Space, arrows: pd.DataFrame, title: str, ax: plt.Axes) ->
     ax.set_title(f"{title} ({(s[:2] ** 2).sum() / (s**2).sum():.0%} kept)")
     draw_map(points, ax=ax)
     for kind, a, b in arrows[["kind", "course_a", "course_b"]].to_numpy():
-        style = {
-            "arrowstyle": "-|>",
-            "color": PALETTE[ANALOGY_KINDS.index(kind)],
-            "lw": 1.2,
-            "shrinkB": 4,
-        }
+        color = PALETTE[ANALOGY_KINDS.index(kind)]
+        style = {"arrowstyle": "-|>", "color": color, "lw": 1.2, "shrinkB": 4}
         ax.annotate("", points.loc[b], points.loc[a], arrowprops=style, zorder=2)
-    shafts = np.linspace(
-        points.loc[arrows.course_a], points.loc[arrows.course_b], 40
-    ).reshape(-1, 2)
-    write_labels(
-        ax,
-        pd.concat([points, pd.DataFrame(shafts, columns=["x", "y"])]),
-        points.index.to_series(),
-    )
+    # Points along the shafts keep the labels off them.
+    shafts = np.linspace(points.loc[arrows.course_a], points.loc[arrows.course_b], 40)
+    obstacles = pd.DataFrame(shafts.reshape(-1, 2), columns=["x", "y"])
+    write_labels(ax, pd.concat([points, obstacles]), points.index.to_series())
 
 
 # %% [markdown]
@@ -378,6 +373,12 @@ squares = [
     )
     if (a, c) in steps and (b, d) in steps and len({a, b, c, d}) == 4
 ]
+say("Squares among the stated pairs: {n}.", n=len(squares))
+
+# %% [markdown]
+# Each kind gets a panel with five of its pairs, drawn at random, and the first square
+# gets another. Topical pairs come in quadruples, so that panel has the two pairs of
+# one. Look for arrows of about the same length and direction, wherever they start.
 
 # %%
 drawn = pairs.sample(frac=1, random_state=chapter.seed).sort_values(
@@ -394,14 +395,10 @@ figure.subplots_adjust(0, 0, 1, 0.95, wspace=0.1)
 axes = [figure.add_subplot(down, across, i + 1) for i in range(len(panels))]
 for ax, (title, arrows) in zip(axes, panels.items(), strict=True):
     draw_arrows(space, arrows, title, ax)
+last = ", and a square of two relations." if squares else ". None forms a square."
 chapter.figure(
     "offsets",
-    "A few pairs of each kind, drawn at random, each panel with its own PCA"
-    + (
-        ", and a square of two relations."
-        if squares
-        else ". No two relations form a square here."
-    ),
+    "A few pairs of each kind, drawn at random, each panel with its own PCA" + last,
     "Panels of labelled courses, with an arrow from the first course of each pair to "
     "the second.",
 )
@@ -430,25 +427,24 @@ chapter.needs(chapter.settings.simulated)
 
 # %%
 def offset_gains(traits: bool, seed: int) -> dict[str, Estimate]:
-    """For each kind of pair on a new simulated campus, skip-gram's gain over nearest to
-    C.
-    """
+    """By kind of pair on a new campus, skip-gram's gain over nearest to C."""
     catalog, stated = campus_catalog()
     rows = simulate(catalog, stated, seed=seed, traits=traits)
     vectors = train(numbered(clean(rows, catalog, Rules())[0]))
-    known = stated[
-        stated.course_a.isin(vectors.courses) & stated.course_b.isin(vectors.courses)
-    ]
+    known = stated[stated[["course_a", "course_b"]].isin(vectors.courses).all(axis=1)]
     asked = make_equations(choose_pairs(known[known.kind != "topical"], seed=seed))
-    gains = pd.Series(
-        (solve(vectors, asked) == 1).astype(int)
-        - (solve(vectors, asked, offset=0) == 1)
-    )
+    ours, nearest = (solve(vectors, asked, offset=t) == 1 for t in (1, 0))
+    gains = pd.Series(ours.astype(int) - nearest)
     return {
         kind: over_pairs(some, gains[some.index], seed)
         for kind, some in asked.groupby("kind")
     }
 
+
+# %% [markdown]
+# `offset_gains` is this whole book in miniature: it simulates students, cleans their
+# rows, trains skip-gram and solves the equations. We run it twice with the same catalog
+# and seed, so the traits are the only thing that differs.
 
 # %% tags=["approximate"]
 campuses = {
@@ -500,6 +496,10 @@ table(
     )
 )
 
+# %% [markdown] tags=["solution"]
+# The sum is $(1, -0.4, 0.8)$, and Art 2 is nearest, again at 0.92. Swapping the pairs
+# asks the same question from the other side.
+
 # %% [markdown]
 # **Exercise 2.** The paper's 23 sequence pairs gave 1,008 equations, not
 # $2 \times 23 \times 22 = 1012$. Make up 23 pairs that give the paper's number.
@@ -525,6 +525,11 @@ within, asked = (space, equations) if len(equations) else (tiny, four)
 a, b, c, d = (within.unit[within.rows(asked[term])] for term in TERMS)
 cosines = pd.Series((unit(b - a) * unit(d - c)).sum(axis=1), name="mean cosine")
 table(cosines.groupby(asked.kind, sort=False).mean())
+
+# %% [markdown] tags=["solution"]
+# Offsets need not be parallel for an analogy to work. They only have to push the sum
+# toward the right course more than toward its rivals, and in many dimensions a small
+# cosine can be enough for that.
 
 # %% [markdown]
 # **Exercise 4.** Nothing says that we must take the whole offset. On the same

@@ -59,7 +59,10 @@ chapter.requires()
 # %% [markdown]
 # ## Six courses by hand
 #
-# Take three made-up subjects, with two courses each, in a space of two dimensions.
+# Take three made-up subjects, with two courses each, in a space of two dimensions. All
+# six vectors have length 1. Drawing and Sculpture lie on either side of the first axis,
+# so their second coordinates cancel, and the centroid of Art should be $(0.96, 0)$. It
+# is shorter than 1 because its courses do not quite agree.
 
 # %%
 names = pd.Index(
@@ -79,6 +82,9 @@ table(
 # Art points along the first dimension and Physics along the second, so here a course's
 # projections on them are just its coordinates. Sculpture, at $(0.96, 0.28)$, is the art
 # course with the most physics in it.
+#
+# `project` does this for any space. Since all its vectors are scaled to length 1, one
+# matrix product gives every cosine at once.
 
 
 # %%
@@ -138,6 +144,10 @@ if unknown := [
 # We start as the paper's Fig 4A does, with two subjects' courses projected on both. A
 # course on the diagonal leans equally toward each. The ones nearest to it, or across
 # it, are the bridges between the two subjects, so those are the ones we name.
+#
+# The three charts of this section differ only in their points, so one function draws
+# them all. It gives each group a marker as well as a color, draws the diagonal, and
+# names whichever points we ask it to.
 
 
 # %%
@@ -148,23 +158,20 @@ def draw_axes(
     _, ax = plt.subplots(figsize=(7.5, 6))
     size = 26 if len(points) < 200 else 8
     for name, color, marker in zip(groups.unique(), PALETTE, "os^", strict=False):
-        ax.scatter(
-            *points[groups == name].to_numpy().T,
-            s=size,
-            color=color,
-            marker=marker,
-            lw=0,
-            label=name,
-        )
-    ax.axline(
-        [points.to_numpy().mean()] * 2, slope=1, color=GREY, lw=0.8, ls="--", zorder=0
-    )
+        own = points[groups == name]
+        ax.scatter(own.x, own.y, s=size, color=color, marker=marker, lw=0, label=name)
+    middle = points.to_numpy().mean()
+    ax.axline((middle, middle), slope=1, color=GREY, lw=0.8, ls="--", zorder=0)
     ax.set(xlabel=f"Cosine with {x}", ylabel=f"Cosine with {y}")
     ax.margins(0.12)
     if groups.nunique() > 1:
         ax.figure.legend(loc="outside upper center", ncols=3)
     write_labels(ax, points, labels)
 
+
+# %% [markdown]
+# A course's **lean** is its cosine with the first subject minus its cosine with the
+# second. We name the four courses of each subject that lean most toward the other.
 
 # %%
 projected = project(space, subjects, first, second)
@@ -176,8 +183,6 @@ bridges = [
     *lean[members[first]].nsmallest(4).index,
     *lean[members[second]].nlargest(4).index,
 ]
-
-# %%
 both = members[first].append(members[second])
 draw_axes(
     projected.loc[both], courses.subject[both], courses.title[bridges], first, second
@@ -191,6 +196,10 @@ chapter.figure(
 )
 
 # %% [markdown]
+# Two tight clouds far from the diagonal are subjects whose students seldom cross over.
+# A trail of courses between them is a path that some students take, and its titles
+# usually say why.
+#
 # Some separation is built in, because each course helped to make its own subject's
 # axis. A third subject had no part in either axis, so its position is a real finding.
 # This is Fig 4B.
@@ -212,6 +221,10 @@ chapter.figure(
 )
 
 # %% [markdown]
+# If the third subject huddles near zero, it has little to do with either. If it
+# stretches out along one axis, the courses at its tip are those that the other
+# subject's students take.
+#
 # Subject vectors live in the same space as courses, so we can project them too, as in
 # Fig 4C. The two axes are seldom at right angles, and neither subject need score 0 on
 # the other.
@@ -241,23 +254,25 @@ chapter.figure(
 # recipe can be hollow: if the answer is the nearest neighbor of one ingredient anyway,
 # the other added nothing. We call an answer **new** when it is nearest to neither
 # ingredient alone.
+#
+# There is no need to form the sums themselves. The product of a subject $c$ with
+# $a + b$ is $c \cdot a + c \cdot b$, so adding two rows of the table of cosines scores
+# every candidate at once. The length of the sum, $\sqrt{2 + 2\, a \cdot b}$, is the
+# same for all candidates, and matters only for the cosine that we report. A diagonal of
+# minus infinity keeps the two ingredients from being their own answer.
 
 
 # %%
 def sums(subjects: Space) -> pd.DataFrame:
-    """For every two of three or more subjects, the other subject nearest to the sum of
-    their unit vectors.
-    """
+    """For every two subjects, the other one that is nearest to their sum."""
     cosines, names, parts = subjects.unit @ subjects.unit.T, subjects.courses, []
     others = np.where(np.eye(len(names), dtype=bool), -np.inf, cosines)
     best, second = np.argsort(-others, axis=1, kind="stable")[:, :2].T
     for i in range(len(names) - 1):
         j = np.arange(i + 1, len(names))
         to_sum = others[i] + others[i + 1 :]
-        nearest, length = (
-            to_sum.argmax(axis=1),
-            np.sqrt(np.maximum(2 + 2 * cosines[i, j], 1e-12)),
-        )
+        nearest = to_sum.argmax(axis=1)
+        length = np.sqrt(np.maximum(2 + 2 * cosines[i, j], 1e-12))
         # An ingredient's own nearest subject may not be the other ingredient.
         alone = [
             np.where(best[a] == b, second[a], best[a]) for a, b in [(i, j), (j, i)]
@@ -268,6 +283,14 @@ def sums(subjects: Space) -> pd.DataFrame:
         parts.append(pd.DataFrame({"first": names[i], "second": names[j], **answers}))
     return pd.concat(parts, ignore_index=True)
 
+
+table(sums(three), "The sums of the three made-up subjects.")
+
+# %% [markdown]
+# With three subjects each sum has only one possible answer, so none is new. The cosines
+# still differ: Art + Physics is Design exactly, while the other two sums merely have
+# nothing better to point at. A real catalog offers many candidates, and the number of
+# sums grows as the square of the number of subjects.
 
 # %%
 recipes = sums(subjects)
@@ -287,26 +310,24 @@ say(
 # cosine the sum's **margin**.
 
 # %%
-splittable = courses.subject[
-    courses.groupby("subject").subject.transform("size") >= 6
-].loc[lambda s: s != ""]
+sizes = courses.groupby("subject").subject.transform("size")
+splittable = courses.subject[(sizes >= 6) & (courses.subject != "")]
 chapter.needs(splittable.nunique() >= 5, "It needs five subjects of six courses.")
+
+# %% [markdown]
+# That takes two steps, which we keep apart on purpose. `best_sums` *picks*, for each
+# subject, the sum and the single subject that describe it best. `margins` *measures*
+# how good those picks are, in whatever space we hand it. For Design, the sum has a
+# cosine of 1 and either single subject 0.71, so its margin should be 0.29.
 
 
 # %%
 def best_sums(subjects: Space) -> pd.DataFrame:
-    """For each subject that some sum lands on: the closest such sum, and the nearest
-    subject alone.
-    """
-    closest = (
-        sums(subjects)
-        .sort_values("cosine", ascending=False, kind="stable")
-        .drop_duplicates("nearest")
-    )
+    """By subject: the closest sum that lands on it, and the nearest subject alone."""
+    closest = sums(subjects).sort_values("cosine", ascending=False, kind="stable")
+    closest = closest.drop_duplicates("nearest").set_index("nearest")
     alone = subjects.courses[subjects.neighbors(1)[0][:, 0]]
-    return closest.assign(alone=alone[subjects.rows(closest.nearest)]).set_index(
-        "nearest"
-    )
+    return closest.assign(alone=alone[subjects.rows(closest.index)])
 
 
 def margins(described: pd.DataFrame, subjects: Space) -> pd.Series:
@@ -319,7 +340,12 @@ def margins(described: pd.DataFrame, subjects: Space) -> pd.Series:
     return pd.Series((target * (unit(a + b) - alone)).sum(axis=1), described.index)
 
 
+table(margins(best_sums(three), three).rename("margin").rename_axis("subject"))
+
 # %% [markdown]
+# Art and Physics have negative margins: they are the ends of this little world, and no
+# mix of the others reaches them.
+#
 # There are many more pairs than single subjects, so the best pair would win by luck
 # alone. To be fair, we split each subject's courses at random into two halves. One half
 # picks the sums and the single subjects, and the other measures the margins. One split
@@ -328,9 +354,7 @@ def margins(described: pd.DataFrame, subjects: Space) -> pd.Series:
 
 # %%
 def fair_margins(space: Space, filed: pd.Series, seed: int) -> pd.Series:
-    """The margins in one random half of the courses, of the sums that the other half
-    picks.
-    """
+    """The margins in one half of the courses, of the sums that the other picks."""
     half = filed.sample(frac=1, random_state=seed).groupby(filed).cumcount() % 2
     picking, measuring = (centroids(space, filed[half == side]) for side in (0, 1))
     return margins(best_sums(picking), measuring)
@@ -339,6 +363,14 @@ def fair_margins(space: Space, filed: pd.Series, seed: int) -> pd.Series:
 splits = pd.DataFrame(
     {n: fair_margins(space, splittable, chapter.seed + n) for n in range(5)}
 )
+
+# %% [markdown]
+# Each subject now has up to five margins. We average them, and resample the subjects
+# for an interval. Sums pass only if that interval lies above zero, over eight subjects
+# or more, and only if the vectors passed their own test in
+# [chapter 02](02_model_search.ipynb).
+
+# %%
 margin = bootstrap(splits.mean(axis=1), seed=chapter.seed)
 trusted = chapter.load(2, "informative") and clear_gain(
     splits.mean(axis=1), chapter.seed
@@ -381,6 +413,12 @@ table(
     "Subjects, as sums of two others.",
 )
 
+# %% [markdown]
+# In each row, `first` and `second` are the ingredients, and `cosine` is how near their
+# sum comes to the subject. `alone` is the single subject that it had to beat. A large
+# margin marks a subject that really lies *between* two others, and not merely beside
+# one.
+
 # %%
 for top in best.head(1).itertuples():
     chapter.finding(
@@ -419,6 +457,10 @@ chapter.resume()
 # %% tags=["solution"]
 table(three.nearest(unit(three["Design"]) - unit(three["Art"])))
 
+# %% [markdown] tags=["solution"]
+# Physics. The difference points away from Art, so it is not Physics exactly, but no
+# other subject comes closer. Subtraction asks what one subject has that another lacks.
+
 # %% [markdown]
 # **Exercise 2.** A centroid of unit vectors has length 1 only if they all point the
 # same way, so its length measures how well a subject holds together. List the tightest
@@ -428,11 +470,8 @@ table(three.nearest(unit(three["Design"]) - unit(three["Art"])))
 lengths = pd.Series(
     np.linalg.norm(subjects.vectors, axis=1), subjects.courses, name="length"
 )
-table(
-    lengths.nlargest(5)
-    .to_frame()
-    .join(courses.subject.value_counts().rename("courses"))
-)
+counted = courses.subject.value_counts().rename("courses")
+table(lengths.nlargest(5).to_frame().join(counted))
 
 # %% [markdown] tags=["solution"]
 # Even $n$ unrelated unit vectors have a centroid of length about $1 / \sqrt{n}$.
@@ -443,15 +482,15 @@ table(
 
 # %% tags=["solution"]
 homed = courses[courses.subject.isin(subjects.courses)][["title", "subject"]]
-homed["cosine"] = (
-    space.unit[space.rows(homed.index)] * subjects.unit[subjects.rows(homed.subject)]
-).sum(1)
+own = subjects.unit[subjects.rows(homed.subject)]
+homed["cosine"] = (space.unit[space.rows(homed.index)] * own).sum(axis=1)
 strays = homed.nsmallest(5, "cosine")
-table(
-    strays.assign(
-        nearest=[subjects.nearest(space[course], 1).index[0] for course in strays.index]
-    )
-)
+nearest = [subjects.nearest(space[course], 1).index[0] for course in strays.index]
+table(strays.assign(nearest=nearest))
+
+# %% [markdown] tags=["solution"]
+# Such a course is often a service course, taught by one department for the students of
+# another. The vectors place it with its students, and the catalog with its teachers.
 
 # %%
 chapter.finish()

@@ -73,26 +73,24 @@ chapter.requires()
 #
 # Losing a dimension loses neighbors. Here are four points in a plane, and a "map" of
 # them on a line, made by dropping the second coordinate.
+#
+# `closest` lists each point's neighbors, and `fidelity` compares two such lists. With
+# so few points we ask only for the single nearest. Sketch them, and decide who loses a
+# neighbor before you look.
 
 
 # %%
 def closest(points: np.ndarray, k: int = 10) -> np.ndarray:
     """For each row, the rows of the k nearest others, by distance."""
-    return (
-        NearestNeighbors(n_neighbors=min(k, len(points) - 1))
-        .fit(points)
-        .kneighbors()[1]
-    )
+    finder = NearestNeighbors(n_neighbors=min(k, len(points) - 1))
+    return finder.fit(points).kneighbors()[1]
 
 
 def fidelity(true: np.ndarray, mapped: np.ndarray) -> np.ndarray:
-    """For each row, the share of its true neighbors that are among its neighbors on the
-    map.
-    """
+    """For each row, the share of its true neighbors that the map keeps."""
     return (true[:, :, None] == mapped[:, None, :]).any(axis=2).mean(axis=1)
 
 
-# %%
 plane = np.array([[0, 0], [2, 0], [3, 5], [7, 5]])
 fidelity(closest(plane, k=1), closest(plane[:, :1], k=1))
 
@@ -115,20 +113,17 @@ fidelity(closest(plane, k=1), closest(plane[:, :1], k=1))
 # steps, and at the end turns the map to face the way that it started.
 
 # %%
-space, word2vec, courses = (
-    chapter.load(2, "space"),
-    chapter.load(2, "word2vec"),
-    chapter.load(1, "courses"),
-)
-subjects, near = centroids(space, courses.subject), space.neighbors()[0]
+space, word2vec = chapter.load(2, "space"), chapter.load(2, "word2vec")
+courses = chapter.load(1, "courses")
+subjects = centroids(space, courses.subject)
+near, near_cosines = space.neighbors()
 flat = PCA(2, random_state=chapter.seed).fit_transform(space.unit)
-
-# %%
 points = lay_out(space, chapter.seed, steps=chapter.by_effort(quick=200, standard=400))
 chapter.save("map", points)
 chapter.export(
     "map", points.round(3).join(courses[["title", "subject", "division"]]).reset_index()
 )
+say("{n:,} courses are in `tables/map.csv`, each with a point.", n=len(points))
 
 # %% [markdown]
 # The eye can tell only a handful of colors apart. We color by the first attribute, from
@@ -149,26 +144,23 @@ say("Here the colors show the {name}.", name=colored_by)
 
 # %%
 def same(attribute: pd.Series, near: np.ndarray) -> pd.Series:
-    """For each course with a known attribute, the share of its neighbors that have the
-    same value.
-    """
+    """By course, the share of its neighbors that have its value, if it has one."""
     codes = pd.factorize(attribute)[0]
-    return pd.Series((codes[near] == codes[:, None]).mean(axis=1), attribute.index)[
-        attribute != ""
-    ]
+    shares = pd.Series((codes[near] == codes[:, None]).mean(axis=1), attribute.index)
+    return shares[attribute != ""]
 
+
+# %% [markdown]
+# `same` is the measuring stick of this chapter. Given the neighbors on the map, it
+# tells us where to put a label. Given those in the full space, it will tell us whether
+# a pattern that we see is really there.
 
 # %%
 near_on_map = closest(points.to_numpy())
 settled = same(courses.subject, near_on_map).loc[lambda share: share >= 0.2].index
-landmarks = courses.title[
-    courses.students.groupby(color).nlargest(4).index.get_level_values(-1)
-]
-draw_map(
-    points,
-    color,
-    courses.subject[settled] if telling(courses.subject[settled]) else landmarks,
-)
+largest = courses.students.groupby(color).nlargest(4).index.get_level_values(-1)
+named_subjects, landmarks = courses.subject[settled], courses.title[largest]
+draw_map(points, color, named_subjects if telling(named_subjects) else landmarks)
 chapter.figure(
     "map",
     f"The {len(courses):,} courses of {chapter.settings.name}, placed by who takes "
@@ -181,12 +173,20 @@ chapter.figure(
 # This is the counterpart of the paper's Fig 5A. Read it by what lies next to what. Its
 # directions mean nothing, since another seed may turn or mirror it, and the size of an
 # island or of a gap means little.
+#
+# Three things are worth a look. A tight island is a group of courses that the same
+# students take, and few others do. A place where colors mingle is where students cross
+# between fields. And a name that appears twice is a subject with two audiences, such as
+# its own majors and everyone else.
 
 # %% [markdown]
 # ## How faithful is it?
 #
-# We compare t-SNE with the best flat projection, PCA, and with the same map's points
-# dealt out at random. The intervals come from resampling courses.
+# A map can look convincing and still be wrong, so it needs baselines like any other
+# model. We compare t-SNE with the best flat projection, PCA, which keeps the two
+# directions in which the courses differ most and drops all the rest. The floor is the
+# same map with its points dealt out at random. The intervals come from resampling
+# courses.
 
 # %% tags=["approximate"]
 scrambled = np.random.default_rng(chapter.seed).permutation(points.to_numpy())
@@ -200,6 +200,12 @@ table(
     pd.Series(kept, name="fidelity"),
     "Share of a course's neighbors that each map keeps.",
 )
+
+# %% [markdown]
+# A fidelity of 0.5 means that five of a course's ten neighbors on the page are real. No
+# map can be expected to reach 1, since a plane has less room around each point than the
+# space has. The book's first page shows the map, and this is the warning that goes with
+# it.
 
 # %% tags=["approximate"]
 chapter.headline(
@@ -234,11 +240,18 @@ chapter.needs(len(subjects.courses) >= 2, "It needs a catalog with two subjects.
 # %%
 def around(points: pd.DataFrame, center: str, n: int) -> pd.DataFrame:
     """The n points of the map that are nearest to a course."""
-    return points.loc[
-        ((points - points.loc[center]) ** 2).sum(axis=1).nsmallest(n).index
-    ]
+    distances = ((points - points.loc[center]) ** 2).sum(axis=1)
+    return points.loc[distances.nsmallest(n).index]
 
 
+# %% [markdown]
+# A department's **core** is its course with the most neighbors from the same
+# department. We start from the 32 points around it, and then tighten the frame around
+# the department's own courses there, so that one stray does not shrink the rest to a
+# speck.
+
+
+# %%
 def draw_department(
     points: pd.DataFrame, courses: pd.DataFrame, subject: str
 ) -> tuple[str, str]:
@@ -258,7 +271,6 @@ def draw_department(
     )
 
 
-# %%
 chosen = examples(subjects.courses, chapter.settings.examples.subjects, 2)
 chapter.figure("first_department", *draw_department(points, courses, chosen[0]))
 
@@ -278,10 +290,13 @@ chapter.figure("second_department", *draw_department(points, courses, chosen[1])
 
 # %%
 mixing = 1 - same(courses.subject, near)
-tightness = pd.Series(
-    np.einsum("cd,cnd->c", space.unit, space.unit[near]) / near.shape[1], courses.index
-)
+tightness = pd.Series(near_cosines.mean(axis=1), courses.index)
 crossing = (mixing * tightness).dropna().sort_values(ascending=False, kind="stable")
+
+# %% [markdown]
+# Both factors are needed. A course that belongs nowhere also has neighbors from many
+# subjects, but they are distant ones. This time the colors show the subjects, so that
+# we can see how many meet.
 
 
 # %%
@@ -295,18 +310,19 @@ def draw_crossing(
     return f"The subjects {where}.", f"A close-up with the courses' titles {where}."
 
 
-# %%
 chapter.figure("first_crossing", *draw_crossing(points, courses, crossing.index[0]))
 
 # %% [markdown]
 # Read the titles and ask what joins them. It may be a theme that no one department
 # owns, or only a degree that requires them all. The vectors cannot tell those two
 # apart, but someone who knows the curriculum can.
+#
+# The second place is the best one that is not among the 60 courses nearest to the
+# first.
 
 # %%
-elsewhere = crossing[1:].drop(
-    space.nearest(crossing.index[0], 60).index, errors="ignore"
-)
+first_place = space.nearest(crossing.index[0], 60).index
+elsewhere = crossing[1:].drop(first_place, errors="ignore")
 other = elsewhere.index[0] if len(elsewhere) else crossing.index[-1]
 chapter.figure("second_crossing", *draw_crossing(points, courses, other))
 
@@ -324,24 +340,12 @@ chapter.resume()
 
 # %%
 def lower_levels(levels: pd.Series) -> list[str]:
-    """The levels named as lower-division, or else the lowest-numbered ones that hold a
-    tenth of the courses.
-
-    Empty if neither names nor numbers tell, or if no other level would be left.
-    """
+    """The levels that count as lower-division. Empty if none does, or if all do."""
     shares = levels[levels != ""].value_counts(normalize=True).sort_index()
-    lower = shares.index[
-        shares.index.str.contains(
-            r"lower|intro|first|fresh|foundation|^ld$", case=False
-        )
-    ]
-    numbers = (
-        shares.index.to_series()
-        .str.extract(r"(\d+)")[0]
-        .dropna()
-        .astype(float)
-        .sort_values()
-    )
+    words = r"lower|intro|first|fresh|foundation|^ld$"
+    lower = shares.index[shares.index.str.contains(words, case=False)]
+    digits = shares.index.to_series().str.extract(r"(\d+)")[0]
+    numbers = digits.dropna().astype(float).sort_values()
     if lower.empty and len(numbers) > 1:
         lower = numbers.index[shares[numbers.index].cumsum().shift(fill_value=0) < 0.1]
     return list(lower) if len(lower) < len(shares) else []
@@ -356,12 +360,14 @@ chapter.needs(
     "1/2/3.",
 )
 
+# %% [markdown]
+# Here is the same map again, with everything else faded. If the paper's observation
+# holds, the colored dots will gather in a region of their own, or in the gaps between
+# islands. If it does not, each island will have its share of them.
+
 # %%
-draw_map(
-    points,
-    highlight=courses.index[courses.level.isin(lowest)],
-    ax=plt.subplots(figsize=(7, 6))[1],
-)
+beginning = courses.index[courses.level.isin(lowest)]
+draw_map(points, highlight=beginning, ax=plt.subplots(figsize=(7, 6))[1])
 chapter.figure(
     "lower_division",
     f"The same map, with the lower-division courses (level: {', '.join(lowest)}) in "
@@ -383,25 +389,25 @@ table(
     by_level, "Share of a course's neighbors that are from another subject, by level."
 )
 
+# %% [markdown]
+# Comparing those intervals by eye is a blunt test, so we estimate the difference
+# itself, by resampling courses. We do it twice. The book's space may have learned from
+# majors, which could pull beginners' courses toward their subjects; word2vec is the
+# kind of model in which the paper saw the cloud.
+
 
 # %%
 def excess(rows: np.ndarray) -> float:
-    """Mean mixing (first column) of the lower-division courses (second column), minus
-    that of the rest.
-    """
+    """Mean mixing (first column) of the marked courses (second), less the rest's."""
     lower = rows[:, 1] == 1
-    return (
-        rows[lower, 0].mean() - rows[~lower, 0].mean()
-        if 0 < lower.sum() < len(rows)
-        else np.nan
-    )
+    if lower.all() or not lower.any():
+        return np.nan
+    return rows[lower, 0].mean() - rows[~lower, 0].mean()
 
 
 # %%
-is_lower, word2vec_mixing = (
-    levelled.level.isin(lowest),
-    1 - same(courses.subject, word2vec.neighbors()[0]),
-)
+is_lower = levelled.level.isin(lowest)
+word2vec_mixing = 1 - same(courses.subject, word2vec.neighbors()[0])
 effect, word2vec_effect = (
     bootstrap(np.column_stack([shares[levelled.index], is_lower]), excess, chapter.seed)
     for shares in (mixing, word2vec_mixing)
@@ -426,6 +432,11 @@ say(
 # Chemistry to Architecture. To find a path without picking it by eye, we link the
 # subject vectors by the shortest links that connect them all (a minimum spanning tree)
 # and walk between the two subjects farthest apart in it.
+#
+# A tree has exactly one route between any two subjects. `shortest_path` records each
+# step of every route in `previous`, so we can start at one end of the longest and
+# follow those records to the other. A link's length is 2 minus its cosine, which is
+# always positive.
 
 # %%
 chapter.needs(len(subjects.courses) >= 4, "It needs a catalog with four subjects.")
@@ -447,9 +458,8 @@ while path[-1] != end:
 
 # %% tags=["approximate"]
 codes = subjects.courses.get_indexer(courses.subject)
-touching = np.zeros(
-    (len(cosines) + 1,) * 2, dtype=bool
-)  # the last row collects courses of other subjects
+# The last row and column collect the courses of other subjects.
+touching = np.zeros((len(cosines) + 1,) * 2, dtype=bool)
 touching[codes[:, None], codes[near_on_map]] = True
 touching = (touching | touching.T)[:-1, :-1]
 say(
@@ -462,23 +472,30 @@ say(
 )
 
 # %% [markdown]
-# They also saw a STEM half and a liberal-arts half. We let k-means cut the subject
-# vectors in two, knowing nothing of either, and see where the colors of our map fall.
-# Clean halves would put each row wholly on one side, while an arbitrary cut would split
-# every row alike.
+# If the steps join adjacent subjects much more often than pairs in general do, the map
+# has kept the path, and you can trace it there with a finger. Read the names in order,
+# and see whether each is a plausible bridge between the one before and the one after.
+#
+# The authors also saw a STEM half and a liberal-arts half. We let k-means cut the
+# subject vectors in two, knowing nothing of either, and see where the colors of our map
+# fall. Clean halves would put each row wholly on one side, while an arbitrary cut would
+# split every row alike.
 
 # %%
 side = KMeans(2, n_init=10, random_state=chapter.seed).fit_predict(subjects.unit)
-half = courses.subject.map(
-    pd.Series(np.where(side == side[0], "one half", "the other"), subjects.courses)
-)
-main = color[
-    color.isin(color[color != ""].value_counts().index[: len(PALETTE)])
-].rename(colored_by)
+sides = np.where(side == side[0], "one half", "the other")
+half = courses.subject.map(pd.Series(sides, subjects.courses))
+commonest = color[color != ""].value_counts().index[: len(PALETTE)]
+main = color[color.isin(commonest)].rename(colored_by)
 table(
     pd.crosstab(main, half, normalize="index"),
     f"How the courses of each {colored_by} fall into two halves.",
 )
+
+# %% [markdown]
+# k-means always returns two groups, whether or not the curriculum has two. It is the
+# rows that make the case: see which names land together, and whether they are the
+# sciences on one side and the humanities on the other.
 
 # %% [markdown]
 # ## Attributes from vectors
@@ -493,9 +510,8 @@ chapter.resume()
 
 # %%
 attributes = courses[["subject", "department", "division", "college", "level", "major"]]
-attributes = attributes.loc[
-    :, ~attributes.apply(lambda column: pd.factorize(column)[0]).T.duplicated()
-]
+codings = attributes.apply(lambda column: pd.factorize(column)[0])
+attributes = attributes.loc[:, ~codings.T.duplicated()]
 family = pd.Series(families(courses, chapter.load(2, "sets")), courses.index)
 usable = [
     name for name, values in attributes.items() if values[values != ""].nunique() > 1
@@ -530,6 +546,12 @@ say(
     enough=enough,
 )
 
+# %% [markdown]
+# This is **cross-validation**. Each fold in turn is held out, the regression learns
+# from the others, and we note for every held-out course whether the guess was right. We
+# keep those ones and zeros, and not just their mean, because the intervals and the
+# paired comparisons are made from them.
+
 
 # %%
 def correct(
@@ -557,45 +579,38 @@ def correct(
 # This table repeats the paper's experiment, so it uses word2vec, which has seen nothing
 # but courses. The book's space may have learned from majors, and it would be no feat to
 # predict what went in.
-
-# %%
-warnings.filterwarnings("ignore", message="The number of unique classes")
-values = attributes[usable].where(attributes != "")
-right = {
-    "word2vec": pd.DataFrame(
-        {
-            name: correct(word2vec, courses[name], family, folds, enough)
-            for name in usable
-        }
-    ).filter(tested, axis=0),
-    "majority class": (values == values.mode().iloc[0])
-    .astype(float)
-    .where(values.notna())
-    .loc[tested],
-}
-
-# %% [markdown]
-# The intervals resample whole families. The last row gives each attribute an equal
-# weight.
+#
+# Twins succeed or fail together, so the intervals resample whole families. The last row
+# gives each attribute an equal weight.
 
 # %% tags=["approximate"]
+warnings.filterwarnings("ignore", message="The number of unique classes")
+values = attributes[usable].where(attributes != "")
+hits = {
+    name: correct(word2vec, courses[name], family, folds, enough) for name in usable
+}
+is_commonest = (values == values.mode().iloc[0]).astype(float).where(values.notna())
+right = {
+    "word2vec": pd.DataFrame(hits).filter(tested, axis=0),
+    "majority class": is_commonest.loc[tested],
+}
 rows = {name: [name] for name in usable} | {"mean": usable}
-scores = pd.DataFrame(
-    {
-        m: {
-            row: over_groups(hits[names], family, chapter.seed)
+scores = pd.DataFrame(index=list(rows))
+for method, marks in right.items():
+    scores[method] = pd.Series(
+        {
+            row: over_groups(marks[names], family, chapter.seed)
             for row, names in rows.items()
         }
-        for m, hits in right.items()
-    }
-)
+    )
 chapter.record("attribute_accuracy", scores.word2vec["mean"])
 table(scores.map("{:.0%}".format), "Accuracy on held-out courses, with 95% intervals.")
 
 # %% [markdown]
 # At Berkeley the subject was right for 84% of courses against 3% for the majority
-# class, and the mean was 88% against 31%. But the majority class is only a floor, and
-# almost anything clears it.
+# class, and the mean was 88% against 31%. Compare each row with its own floor and not
+# with those figures: an attribute with three values is far easier than one with two
+# hundred. And the majority class is only a floor, which almost anything clears.
 
 # %% [markdown]
 # ## Is it the model, or the enrollments?
@@ -608,50 +623,47 @@ table(scores.map("{:.0%}".format), "Accuracy on held-out courses, with 95% inter
 # %%
 chapter.needs("subject" in usable, "It needs two or more subjects.")
 
+# %% [markdown]
+# If the book's space has learned from majors or instructors, it has an advantage that
+# word2vec lacks, since either comes close to naming the subject. In that case we also
+# try the same blend without them.
+
 # %%
 simple = simple_spaces(chapter.load(1, "enrollments"))
-spaces = {
-    "the book's space": space,
-    "word2vec": word2vec,
-    **simple,
-    "shuffled": shuffled(space, chapter.seed),
-}
+spaces = {"the book's space": space}
 if set(chapter.load(2, "views")) & set(ATTRIBUTE_VIEWS):
-    spaces = {
-        "the book's space": space,
-        "the same, from courses only": chapter.load(2, "courses only"),
-    } | spaces
+    spaces["the same, from courses only"] = chapter.load(2, "courses only")
+spaces |= {"word2vec": word2vec, **simple, "shuffled": shuffled(space, chapter.seed)}
+
 widest = chapter.by_effort(quick=1_000, standard=1_000, thorough=5_000)
-fitted = [
-    name
+by_space = {
+    name: correct(other, courses.subject, family, folds, enough).filter(tested)
     for name, other in spaces.items()
-    if other.vectors.shape[1] <= widest and name != "shuffled"
-]
-named = pd.DataFrame(
-    {
-        name: correct(spaces[name], courses.subject, family, folds, enough).filter(
-            tested
-        )
-        for name in fitted
-        if name != "word2vec"
-    }
-)
-named["word2vec"] = right["word2vec"].subject
+    if other.vectors.shape[1] <= widest and name not in ("word2vec", "shuffled")
+}
+named = pd.DataFrame(by_space).assign(word2vec=right["word2vec"].subject)
 rival = named.filter(list(simple)).mean().idxmax()
+say("Of the simple spaces, {rival} names most subjects.", rival=rival)
 
 # %% [markdown]
-# The last column needs no regression: it is the share of a course's neighbors that are
-# from its own subject.
+# That is the rival to beat. A regression can dig a subject out of a space in which the
+# subject's courses are not even close together, by weighing a few dimensions heavily. A
+# reader who asks for the nearest courses gets no such help. So we add a measure that
+# needs no regression: the share of a course's neighbors that are from its own subject.
 
 # %% tags=["approximate"]
-rows_tested, subject = (
-    space.rows(named.dropna().index),
-    pd.factorize(courses.subject)[0],
-)
+rows_tested = space.rows(named.dropna().index)
+subject = pd.factorize(courses.subject)[0]
 shares = {}
 for name, other in spaces.items():
     alike = subject[other.neighbors(rows=rows_tested)[0]] == subject[rows_tested, None]
     shares[name] = pd.Series(alike.mean(axis=1), courses.index[rows_tested])
+
+# %% [markdown]
+# The table sets the two measures side by side, with the paired gain over the rival
+# between them. A blank is a regression that we did not fit.
+
+# %% tags=["approximate"]
 columns = {
     "subject named": named,
     f"gain over {rival}": named.sub(named[rival], axis=0),
@@ -676,8 +688,12 @@ table(
 # The middle column is the fair test, since it pairs each course with itself under the
 # best simple method. If a plain count names subjects as well as the vectors do, then
 # the credit belongs to the enrollments, and not to the model.
+#
+# We record these results for [chapter 10](10_replications.ipynb), which asks two
+# separate questions of them: whether the paper's claim holds, and whether its method
+# beats the simple ones.
 
-# %%
+# %% tags=["approximate"]
 accuracy, gains = compared["subject named"], compared[f"gain over {rival}"]
 above_floor = (named.word2vec - right["majority class"].subject).dropna()
 results = {
@@ -691,8 +707,6 @@ results = {
 }
 for name, estimate in results.items():
     chapter.record(name, estimate)
-
-# %% tags=["approximate"]
 chapter.finding(
     "From who takes it, we can name the subject of {ours:.0%} of courses, against "
     "{plain:.0%} by {rival}, the best simple method: {verdict}.",
@@ -710,8 +724,7 @@ chapter.finding(
 #
 # - t-SNE keeps as many neighbors together as it can. Fidelity says how many; directions
 #   and gaps say little.
-# - What the map suggests can be measured in
-#   the full space.
+# - What the map suggests can be measured in the full space.
 # - To see what the vectors know, predict attributes of held-out courses, with twins
 #   kept in one fold. The majority class is a floor; the real rivals are simple counts
 #   of who takes what.
@@ -746,6 +759,11 @@ by_k = {
     for k in (1, 5, 30)
 }
 table(pd.Series(by_k, name="fidelity").rename_axis("neighbors"))
+
+# %% [markdown] tags=["solution"]
+# t-SNE works at the scale of its perplexity. It has no reason to keep the single
+# nearest course ahead of the second, nor to care which distant courses come next, so
+# judge a map at about the scale at which you mean to read it.
 
 # %% [markdown]
 # **Exercise 3.** Find the five courses that the map serves worst. What would you tell a

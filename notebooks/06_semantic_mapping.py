@@ -80,6 +80,9 @@ chapter.requires(
 #
 # Here are four very short descriptions. The stop words go, and each stem is shown in
 # its most common form.
+#
+# A bag records only whether a word occurs, and not how often or in what order. That is
+# enough for descriptions, which are short and seldom repeat themselves.
 
 # %%
 texts = [
@@ -97,7 +100,9 @@ table(
 
 # %% [markdown]
 # At bias 1, "survey" weighs $1/4$, "cells" $1/2$ and "genes" 1. The weighted bags are
-# the model's **targets**.
+# the model's **targets**. At bias 0 every word would weigh the same, and the surest way
+# to please the teacher would be to answer "survey" to everything. The bias pays the
+# model for saying what sets a course apart.
 
 # %%
 table(
@@ -125,6 +130,11 @@ learned = {
 table(pd.DataFrame(learned, tiny.words).T, "The words inferred for the vector (1, 0).")
 
 # %% [markdown]
+# The model agrees, and gives the poems' words next to nothing. Notice that it never saw
+# which of the two biology courses has the genes: they share one vector, so they share
+# one answer. Words can be only as specific as the vectors are.
+
+# %% [markdown]
 # ## Preparing the catalog
 #
 # The setting `language` picks the stop words and the Snowball stemmer. Phrases are
@@ -135,14 +145,10 @@ table(pd.DataFrame(learned, tiny.words).T, "The words inferred for the vector (1
 
 # %%
 language, listed = chapter.settings.language, chapter.settings.words
-text = (
-    courses.title.where(courses.title != courses.index, "") + ". " + courses.description
-)
-raw = make_bags(
-    text.str.replace(r"\b[A-Z]{2,} ?[A-Z]?\d+[A-Z]*\b", ".", regex=True),
-    language,
-    listed.keep,
-)
+titles = courses.title.where(courses.title != courses.index, "")
+text = titles + ". " + courses.description
+no_codes = text.str.replace(r"\b[A-Z]{2,} ?[A-Z]?\d+[A-Z]*\b", ".", regex=True)
+raw = make_bags(no_codes, language, listed.keep)
 say("That leaves {n:,} words and phrases.", n=len(raw.words))
 
 # %%
@@ -159,16 +165,19 @@ chapter.requires(
 
 # %%
 # Without a subject, or with fewer than ten in all, each text stands for itself.
-group = courses.subject.where(
-    (courses.subject != "") & (courses.subject.nunique() >= 10), text
-)
+has_subject = (courses.subject != "") & (courses.subject.nunique() >= 10)
+group = courses.subject.where(has_subject, text)
 once = ~text.duplicated().to_numpy()
-by_subject = (
-    pd.DataFrame(raw.used[once].toarray())
-    .groupby(group[once].to_numpy())
-    .sum()
-    .to_numpy(float)
-)
+uses = pd.DataFrame(raw.used[once].toarray())
+by_subject = uses.groupby(group[once].to_numpy()).sum().to_numpy(float)
+say("We count over {n:,} groups of courses.", n=len(by_subject))
+
+# %% [markdown]
+# `by_subject` counts how many texts of each subject use each word, and a text that
+# several courses share counts once. All four metrics come from that table. Entropy is 0
+# for a word that one subject keeps to itself, and highest for one that all use equally.
+
+# %%
 frequency = by_subject.sum(axis=0)
 metrics = pd.DataFrame(
     {"frequency": frequency, "breadth": (by_subject > 0).sum(axis=0)}
@@ -182,17 +191,34 @@ place = metrics.where(metrics > 0).rank(ascending=False, method="first")
 # in fifty uses it, and it reaches at least three quarters as many subjects as it would
 # if scattered over the courses at random. In a small catalog the candidates are the top
 # tenth. The settings `words.remove` and `words.keep` overrule this.
+#
+# The comparison with chance is what spares a word like "equations". It may be frequent,
+# but it stays within a few subjects, where a word scattered at random would reach many.
+# A subject with a share $s$ of the texts is missed by all $f$ uses of such a word with
+# probability $(1 - s)^f$.
 
 # %%
 share = group[once].value_counts(normalize=True).to_numpy()
 by_chance = (1 - (1 - share[:, None]) ** frequency).sum(axis=0)
-candidate = (place <= min(100, len(raw.words) // 10)).any(axis=1) & (
-    frequency >= max(5, once.sum() / 50)
-)
+high_up = (place <= min(100, len(raw.words) // 10)).any(axis=1)
+candidate = high_up & (frequency >= max(5, once.sum() / 50))
 generic = (candidate & (metrics.breadth >= 0.75 * by_chance)).to_numpy()
 removed = generic | raw.stems.isin(stems_of(listed.remove, language))
 removed &= ~raw.stems.isin(stems_of(listed.keep, language))
 bags = raw.without(removed)
+words = metrics.round(2).assign(removed=removed).set_index(raw.words.rename("word"))
+chapter.export("words", words.reset_index())
+say(
+    "We remove {n} words and keep {kept:,}; `tables/words.csv` lists them all.",
+    n=removed.sum(),
+    kept=len(bags.words),
+)
+
+# %% [markdown]
+# The paper's Table 5 lists the leading words by each metric. Here are ours, so that we
+# can see what the rule has done.
+
+# %%
 marked = pd.Series(raw.words + np.where(removed, " ✗", ""))
 leaders = {
     name: marked[order.dropna().nsmallest(10).index].reset_index(drop=True)
@@ -201,18 +227,6 @@ leaders = {
 table(
     pd.DataFrame(leaders),
     "The top words by each metric, as in the paper's Table 5. ✗ marks those removed.",
-)
-chapter.export(
-    "words",
-    metrics.round(2)
-    .assign(removed=removed)
-    .set_index(raw.words.rename("word"))
-    .reset_index(),
-)
-say(
-    "We remove {n} words and keep {kept:,}; `tables/words.csv` lists them all.",
-    n=removed.sum(),
-    kept=len(bags.words),
 )
 
 # %% [markdown]
@@ -229,6 +243,11 @@ say(
 #
 # We deal the subjects into five folds (with fewer than ten subjects, the single
 # courses). A text that several courses share is scored once.
+#
+# Why whole subjects? If a course's departmental neighbors stay in training, the model
+# can score by repeating their words, and we learn only that departments have a
+# vocabulary. Hiding the subject asks the harder question: can the words of a field be
+# inferred from where it lies among the others?
 
 # %%
 described = (courses.description != "").to_numpy() & (bags.used.sum(axis=1) > 0)
@@ -247,15 +266,11 @@ fold = group.map(dict(zip(dealt, np.arange(len(dealt)) % 5, strict=True))).to_nu
 def echoes(
     used: csr_array, descriptions: pd.Series, withheld: np.ndarray
 ) -> np.ndarray:
-    """Which courses have the description of a withheld one, or nearly its words (a
-    cosine of 0.8).
-    """
+    """Which courses have a withheld description, or its words to a cosine of 0.8."""
     bags = csr_array(used / np.sqrt(np.maximum(used.sum(axis=1), 1))[:, None])
     alike = ((bags @ bags[withheld].T) >= 0.8).sum(axis=1) > 0
-    return (
-        alike
-        | (descriptions.isin(descriptions[withheld]) & (descriptions != "")).to_numpy()
-    )
+    same = descriptions.isin(descriptions[withheld]) & (descriptions != "")
+    return alike | same.to_numpy()
 
 
 tests = [scored & (fold == i) for i in range(5)]
@@ -272,6 +287,14 @@ chapter.requires(
     "It needs more courses with descriptions of their own.",
 )
 
+# %% [markdown]
+# The two rows need not add up to the same total in each fold, since echoes and repeated
+# texts are in neither.
+#
+# Precision is easy to check on the four tiny courses. If we guess "cells" and "survey"
+# for all of them, both words are right for the biology courses, and one of two for the
+# others.
+
 
 # %%
 def precision(guesses: np.ndarray, used: csr_array) -> np.ndarray:
@@ -286,37 +309,32 @@ def score(
     return precision(top(model.probabilities(vectors[test])), used[test])
 
 
+print(precision(tiny.words.get_indexer(["cells", "survey"])[None], tiny.used))
+
 # %% [markdown]
 # How long should we train? Early on the model gives every vector the most common words.
 # With more epochs its words grow specific, and in the end it may learn the training
 # subjects by heart. We spend the first fold on this choice, at the paper's bias of 0.5,
 # and keep the other four for the test.
+#
+# We also follow the **rarity** of the inferred words, in bits: a word that half of the
+# courses use has 1 bit, and one that a thousandth of them use has 10. `epochs` hands us
+# the model after each pass, so one run of training gives the whole curve.
 
 # %%
 rarity = -np.log2(np.maximum(bags.used[scored].sum(axis=0), 1) / scored.sum())
 stops = chapter.by_effort(quick=[1, 3, 6, 12], standard=[1, 3, 6, 12, 20, 30])
-training = enumerate(
-    islice(epochs(space.unit[trains[0]], bags.used[trains[0]], 0.5), max(stops)),
-    start=1,
-)
-guesses = {
-    n: top(model.probabilities(space.unit[tests[0]]))
-    for n, model in training
-    if n in stops
-}
-curve = pd.DataFrame(
-    {
-        n: (precision(words, bags.used[tests[0]]).mean(), rarity[words].mean())
-        for n, words in guesses.items()
-    },
-    index=["Precision", "Rarity (bits)"],
-).T
+training = epochs(space.unit[trains[0]], bags.used[trains[0]], 0.5)
+curve = pd.DataFrame(columns=["Precision", "Rarity (bits)"], dtype=float)
+for n, model in enumerate(islice(training, max(stops)), start=1):
+    if n in stops:
+        ten = top(model.probabilities(space.unit[tests[0]]))
+        curve.loc[n] = precision(ten, bags.used[tests[0]]).mean(), rarity[ten].mean()
 passes = int(curve.Precision.round(6)[::-1].idxmax())  # of equals, the longest trained
 
 # %%
-for ax, (name, values) in zip(
-    plt.subplots(1, 2, figsize=(7.5, 3))[1], curve.items(), strict=True
-):
+_, axes = plt.subplots(1, 2, figsize=(7.5, 3))
+for ax, (name, values) in zip(axes, curve.items(), strict=True):
     ax.plot(values, marker="o")
     ax.axvline(passes, color="grey", ls="--", lw=0.8)
     ax.set(xlabel="Epochs", ylabel=name)
@@ -339,6 +357,10 @@ chapter.figure(
 # A sceptic would skip the regression: find the nearest courses that do have a
 # description, and borrow their words. We let nearer courses count for more, and weigh
 # their words by the same bias. A course is not its own neighbor.
+#
+# We give it the same method as the regression has, `probabilities`, so that the same
+# code can score both. The nearest course has one vote, the second $1 / \sqrt{2}$, and
+# so on.
 
 
 # %%
@@ -349,19 +371,15 @@ class Neighbors:
     k: int
 
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
-        """The share of each word in the weighted bags of each vector's k nearest
-        courses.
-        """
+        """Each word's share in the weighted bags of each vector's k nearest."""
         queries, k = unit(np.atleast_2d(vectors)), min(self.k, len(self.vectors))
         near, cosines = best(
             lambda part: queries[part] @ self.vectors.T, len(queries), k
         )
         weights = (cosines < 0.9999) / np.sqrt(1 + np.arange(k))
         places = np.arange(len(queries)).repeat(k), near.ravel()
-        votes = (
-            csr_array((weights.ravel(), places), (len(queries), len(self.vectors)))
-            @ self.words
-        ).toarray()
+        voters = csr_array((weights.ravel(), places), (len(queries), len(self.vectors)))
+        votes = (voters @ self.words).toarray()
         return votes / np.maximum(votes.sum(axis=1, keepdims=True), 1e-12)
 
 
@@ -372,8 +390,9 @@ def borrow(
 
 
 # %% [markdown]
-# It gets the same first fold to choose its settings on. Whichever model is more precise
-# there will supply the book's topics.
+# A baseline that nobody has tuned is a straw man, so it gets the same first fold to
+# choose its settings on: how many courses to borrow from, and whether to use the bias.
+# Whichever model is more precise there will supply the book's topics.
 
 # %% tags=["approximate"]
 known = space.unit, bags.used
@@ -410,8 +429,14 @@ blind = {
     for i in range(1, 5)
 }
 commonest = {i: top(bags.used[trains[i] & once].sum(axis=0)[None]) for i in blind}
+say("Each regression trained for {n} epochs.", n=passes)
 
+# %% [markdown]
+# Each of these **blind** models has read nothing of its own fold. We score all four
+# methods on the same courses, and keep a row for each course, so that any two methods
+# can be compared in pairs.
 
+# %%
 null, parts = shuffled(space, chapter.seed).unit, []
 for i, regression in blind.items():
     nearest = borrow(*known, trains[i], how_many, best_bias)
@@ -423,18 +448,16 @@ for i, regression in blind.items():
     }
     parts.append(pd.DataFrame(by_method, courses.index[tests[i]]))
 
+# %% [markdown]
+# Courses of one subject share their words and their luck. If we resampled courses, a
+# large subject that happened to go well would count as many successes, and the
+# intervals would be too narrow. So we resample subjects.
 
 # %%
 results = pd.concat(parts)
-found, gains = (
-    pd.Series(
-        {
-            name: over_groups(column, group, chapter.seed)
-            for name, column in scores.items()
-        }
-    )
-    for scores in (results, results.sub(results["most frequent words"], axis=0))
-)
+above = results.sub(results["most frequent words"], axis=0)
+found = pd.Series({m: over_groups(results[m], group, chapter.seed) for m in results})
+gains = pd.Series({m: over_groups(above[m], group, chapter.seed) for m in results})
 shown_gains = {
     "precision": found.map("{:.1%}".format),
     "gain over frequent words": gains.map("{:+.1%}".format),
@@ -460,10 +483,14 @@ say(
     ),
 )
 
+# %% [markdown]
+# Whichever wins that contest, a model **passes** only if it clearly beats the most
+# frequent words. One that fails has told us nothing that a glance at the catalog would
+# not, so the rest of the chapter shows none of its words.
+
 # %%
-passed = (gains.map(lambda gain: gain.low) > 0) & (
-    group[results.index].nunique() >= WITNESSES
-)
+enough_subjects = group[results.index].nunique() >= WITNESSES
+passed = (gains.map(lambda gain: gain.low) > 0) & enough_subjects
 chapter.finding(
     "With a course's description hidden, {ours:.1%} of the words that we guess from "
     "its enrollments are in that description. Guessing the catalog's most common "
@@ -491,6 +518,12 @@ flattering = bootstrap(
 say("Scored that way, precision is {precision:.1%}.", precision=flattering)
 
 # %% [markdown]
+# Set that beside the regression's row in the table above. The model and its settings
+# are the same, so any difference comes from the way of testing. Both figures are honest
+# answers to some question, but only the first says what to expect for a field that the
+# catalog has never described.
+
+# %% [markdown]
 # ## Topics
 
 # %%
@@ -498,11 +531,8 @@ models = {
     bias: fit(space.unit[described], bags.used[described], bias, passes)
     for bias in (0.5, 1)
 }
-supplier = (
-    models[0.5]
-    if better == "regression"
-    else borrow(*known, described, how_many, best_bias)
-)
+borrowed = borrow(*known, described, how_many, best_bias)
+supplier = models[0.5] if better == "regression" else borrowed
 shares = supplier.probabilities(space.unit)
 likeliest = top(shares, 20)
 
@@ -514,6 +544,10 @@ chapter.needs(
 # %% [markdown]
 # With the test behind us, the models have learned from every description. Each course's
 # top 20 words by the better model become its **topics**, which the explorer searches.
+#
+# A course needs no description of its own to get topics, and one that has a description
+# may get words that it does not use. That is the point: a student who searches for a
+# word finds the courses that are *about* it, however their authors chose to put it.
 
 # %%
 topics = pd.DataFrame(
@@ -553,6 +587,10 @@ chapter.needs(
 # A subject's centroid is a vector like any other, although no description belongs to
 # it. This is the paper's Table 6, for the example subjects of
 # [chapter 04](04_concept_decomposition.ipynb) and the next largest.
+#
+# Read each row across. The first column should name the subject's everyday business,
+# and the second its specialties. A word from another field is not always a mistake,
+# since it may say what else this subject's students take.
 
 # %% tags=["word-lists"]
 shown = examples(subjects.courses, chapter.settings.examples.subjects, 6)
@@ -582,6 +620,11 @@ unread = {
 unread = {name: int(i) for name, i in unread.items() if i in blind}
 chapter.needs(len(unread) >= WITNESSES, "It needs ten subjects of three courses each.")
 
+# %% [markdown]
+# Each withheld subject gets one list of ten words, from its centroid and the blind
+# model of its fold. The subject is now the unit, so a large one counts for no more than
+# a small one.
+
 
 # %%
 def subject_gain(
@@ -606,19 +649,22 @@ say(
     else "That is no clear gain, so this fails here, and we show no words.",
 )
 
+# %% [markdown]
+# Where the test is passed, we show the largest subjects and not the best ones. The last
+# column marks those whose words beat the baseline, so that you can see what a failure
+# looks like too.
+
 # %% tags=["word-lists"]
 if readable:
     largest = by_unread.head(6)
-    inferred = {
-        name: describe(blind[unread[name]], bags.words, subjects[name])
-        for name in largest.index
-    }
+    inferred = pd.DataFrame({"better than frequent words": largest > 0})
+    described_as = [
+        describe(blind[unread[s]], bags.words, subjects[s]) for s in largest.index
+    ]
+    inferred.insert(0, "inferred words", described_as)
     table(
-        pd.DataFrame(
-            {"inferred words": inferred, "better than frequent words": largest > 0}
-        ),
-        "The largest withheld subjects, described by a model that saw none of their "
-        "text.",
+        inferred,
+        "The largest withheld subjects, by a model that saw none of their text.",
     )
 
 # %% [markdown]
@@ -636,6 +682,9 @@ origin = np.zeros(space.vectors.shape[1])
 say("The origin's words are: {words}.", words=describe(models[0.5], bags.words, origin))
 
 # %% [markdown]
+# They are the catalog's background: what is left to say of a course when nothing sets
+# it apart. Any of them that is mere administration belongs under `words.remove`.
+#
 # Another such vector is the difference of two courses: what does one have that the
 # other lacks? We take the courses under `examples.courses` in the settings, then the
 # best attended, and compare them two by two. The courses nearest to each difference are
@@ -650,6 +699,11 @@ def difference(
     vector = unit(unit(space[a]) - unit(space[b]))
     return vector, "; ".join(titles[space.nearest(vector, 3, exclude=[a, b]).index])
 
+
+# %% [markdown]
+# We subtract in both directions. If the model is doing its job, the words for $a - b$
+# should belong to $a$, those for $b - a$ to $b$, and whatever the two have in common
+# should cancel out of both.
 
 # %% tags=["word-lists"]
 popular = courses.students[scored].sort_values(ascending=False, kind="stable").index
@@ -708,6 +762,10 @@ table(
     f"Courses found by a word they do not use: {bags.words[column]}.",
 )
 
+# %% [markdown] tags=["solution"]
+# These are the courses that a search of the catalog's text would have missed. Read
+# their titles and judge how many a student who typed that word would be glad to see.
+
 # %% [markdown]
 # **Exercise 3.** Removing generic words took away the baseline's best guesses. Put them
 # back and score the model and the most frequent words on one test fold. Which measure
@@ -715,20 +773,10 @@ table(
 
 # %% tags=["solution"]
 train, test = trains[1], tests[1]
-guessed = top(
-    fit(space.unit[train], raw.used[train], 0.5, passes).probabilities(space.unit[test])
-)
-common = top(np.tile(raw.used[train & once].sum(axis=0), (test.sum(), 1)))
-unfiltered = {"inferred words": guessed, "most frequent words": common}
-table(
-    pd.Series(
-        {
-            name: precision(words, raw.used[test]).mean()
-            for name, words in unfiltered.items()
-        },
-        name="precision",
-    )
-)
+unfiltered = fit(space.unit[train], raw.used[train], 0.5, passes)
+common = top(raw.used[train & once].sum(axis=0)[None])
+print(f"inferred: {score(unfiltered, space.unit, raw.used, test).mean():.2f}")
+print(f"most frequent: {precision(common, raw.used[test]).mean():.2f}")
 
 # %% [markdown] tags=["solution"]
 # Generic words are often right and never informative, so a method can win on them while
@@ -742,16 +790,16 @@ table(
 # %% tags=["solution", "approximate"]
 prices = {}
 for weight in (0, 0.5, 1):
-    ten = top(
-        fit(space.unit[trains[1]], bags.used[trains[1]], weight, passes).probabilities(
-            space.unit[tests[1]]
-        )
-    )
-    prices[f"bias {weight}"] = (
-        precision(ten, bags.used[tests[1]]).mean(),
-        rarity[ten].mean(),
-    )
+    biased = fit(space.unit[trains[1]], bags.used[trains[1]], weight, passes)
+    ten = top(biased.probabilities(space.unit[tests[1]]))
+    right = precision(ten, bags.used[tests[1]])
+    prices[f"bias {weight}"] = right.mean(), rarity[ten].mean()
 table(pd.DataFrame(prices, ["precision", "rarity (bits)"]).T)
+
+# %% [markdown] tags=["solution"]
+# Rarity rises with the bias, and precision usually pays for it. Which end to prefer
+# depends on the use: a search wants rare words, and can bear some wrong ones, while a
+# summary for a dean cannot.
 
 # %%
 chapter.finish()

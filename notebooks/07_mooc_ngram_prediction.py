@@ -94,6 +94,10 @@ for size in (1, 3):
 # An **n-gram** is a run of $n$ such digits. Slide a window along the string and count
 # what you see: `100` is a visit followed by two days away. It occurs three times in the
 # steady learner's days and once in the other's. Check the rest of the table by eye.
+#
+# Each pattern is a small habit. `111` is steady work, `101` every other day, and `000`
+# an absence. The hope is that such habits mean the same in any course, so that nobody
+# has to explain the syllabus to the model.
 
 # %%
 tiny_counts = pd.DataFrame(
@@ -131,6 +135,10 @@ say(
 #
 # It is 1 for a perfect model and 0 for one that guesses. With as many learners at risk
 # as not, chance is one half, so getting three of four right is a kappa of 0.5.
+#
+# In general, chance is how often the verdicts would match the truth if they were dealt
+# out blindly, with as many of each kind. So a model gets no credit for knowing merely
+# which outcome is the more common.
 
 
 # %%
@@ -153,12 +161,14 @@ chapter.requires()
 # `ngram_resources` in the settings, or else the three most used. An offering or a
 # resource with only a few learners is left out, since its curves would show what those
 # few did.
+#
+# We keep each offering's log as a `Cohort`: its learners, their events, and the number
+# of days that we may look at.
 
 # %%
 threshold = settings.privacy_threshold
-events = among_enough(
-    data.events(before=PAPER_DAYS).query("day >= 0"), "offering", "learner", threshold
-)
+events = data.events(before=PAPER_DAYS).query("day >= 0")
+events = among_enough(events, "offering", "learner", threshold)
 events = among_enough(events, "resource", "learner", threshold)
 
 
@@ -172,6 +182,7 @@ def by_offering(events: pd.DataFrame, days: int, fewest: int) -> dict[str, Cohor
 
 logs = by_offering(events, PAPER_DAYS, threshold)
 resources = paper_resources(events, settings.ngram_resources)
+say("The resources are: {names}.", names=", ".join(resources) or "none")
 
 # %%
 chapter.requires(
@@ -198,16 +209,19 @@ class Sample(NamedTuple):
 def balanced(roster: pd.DataFrame, log: Cohort, seed: int) -> Sample:
     """From one offering's roster, as many learners with `yes` as without."""
     rows = roster.set_index("learner").sort_index()
-    yes = (
-        rows.yes[(rows["grade"] != 0) & rows.index.isin(log.learners)]
-        .dropna()
-        .astype(bool)
-    )
-    return Sample(
-        log, yes.groupby(yes).sample(min(yes.sum(), (~yes).sum()), random_state=seed)
-    )
+    active = (rows["grade"] != 0) & rows.index.isin(log.learners)
+    yes = rows.yes[active].dropna().astype(bool)
+    smaller = min(yes.sum(), (~yes).sum())
+    return Sample(log, yes.groupby(yes).sample(smaller, random_state=seed))
 
 
+# %% [markdown]
+# Balancing throws learners away, and a tree with 50 in each leaf needs a fair number to
+# split at all. So not every offering can teach one. It must be over, so that its
+# outcomes are known, and have enough learners of both kinds.
+
+
+# %%
 def large_samples(
     roster: pd.DataFrame, logs: dict[str, Cohort], fewest: int, seed: int
 ) -> dict[str, Sample]:
@@ -256,6 +270,11 @@ def drift(
     return pd.Series({resource: lost_use(*both) for resource, both in uses.items()})
 
 
+# %% [markdown]
+# Only offerings that can teach a tree are candidates, if there are any. We line up
+# those of each course by their start dates, and score each successive pair by the
+# resource that lost most.
+
 # %%
 usable = data.offerings.loc[sorted(samples or logs)].sort_values("start", kind="stable")
 pairs = [pair for _, runs in usable.groupby("course") for pair in pairwise(runs.index)]
@@ -267,6 +286,7 @@ chosen = max(
 )
 chosen = list(dict.fromkeys([*named, *chosen]))[:2]
 first, second = chosen[0], chosen[-1]
+say("We take {names}.", names=" and then ".join(chosen))
 
 # %% [markdown]
 # For each resource, a learner has one feature for each of 71 days, 25 three-day spans,
@@ -274,6 +294,10 @@ first, second = chosen[0], chosen[-1]
 # are numbered from 0 at the offering's start.) Then come the 60 patterns of two to five
 # digits at each of the four grains, scaled to run from 0 to 1 within the offering. That
 # makes 357 features a resource, and 1,071 for three.
+#
+# The two kinds of feature complement each other. A span knows *when* a learner worked,
+# and so depends on this year's calendar. A pattern knows only the rhythm, and might
+# survive a change of dates.
 
 # %%
 features = {
@@ -295,6 +319,9 @@ say(
 #
 # Before fitting anything, look at the log. This is the counterpart of the paper's Fig
 # 4.
+#
+# Each panel is one resource, and each line one offering. We divide by the size of the
+# class, so that a larger class does not look like a busier one.
 
 # %%
 _, axes = plt.subplots(
@@ -353,31 +380,40 @@ def conditions(feature: str, threshold: float) -> tuple[str, str]:
     return f"{feature} ≤ {threshold:.3g}", f"{feature} > {threshold:.3g}"
 
 
+print(conditions("quiz: used in week 3", 0.5))
+
+# %% [markdown]
+# A feature that says whether a span was used is a yes or a no, so `conditions` puts it
+# in words. The listing is then a short recursion. At a leaf we write the verdict.
+# Anywhere else we write each of the two conditions, followed by the listing of the
+# branch that it leads to.
+
+
+# %%
 def rules(model: DecisionTreeClassifier, fewest: int, node: int = 0) -> list[str]:
-    """The lines of a tree's listing. A split that would leave under `fewest` learners
-    is not shown.
-    """
+    """The lines of a tree's listing, without splits that leave under `fewest`."""
     tree, lines = model.tree_, []
     children = [tree.children_left[node], tree.children_right[node]]
     if children[0] < 0 or tree.n_node_samples[children].min() < fewest:
         shares, size = tree.value[node, 0], tree.n_node_samples[node]
         verdict = "at risk" if model.classes_[shares.argmax()] else "not at risk"
-        return [
-            f"→ {verdict} ({roughly(size, fewest)} / "
-            f"{roughly(round(size * (1 - shares.max())), fewest)})"
-        ]
-    asked = conditions(
-        model.feature_names_in_[tree.feature[node]], tree.threshold[node]
-    )
+        wrong = round(size * (1 - shares.max()))
+        return [f"→ {verdict} ({roughly(size, fewest)} / {roughly(wrong, fewest)})"]
+    feature = model.feature_names_in_[tree.feature[node]]
+    asked = conditions(feature, tree.threshold[node])
     for condition, child in zip(asked, children, strict=True):
         below = rules(model, fewest, child)
-        lines += (
-            [f"{condition} {below[0]}"]
-            if len(below) == 1
-            else [condition, *("|   " + b for b in below)]
-        )
+        if len(below) == 1:
+            lines.append(f"{condition} {below[0]}")
+        else:
+            lines += [condition, *("|   " + line for line in below)]
     return lines
 
+
+# %% [markdown]
+# Now we can grow the tree on the first offering, and read it. The first line is the
+# single question that tells most about the outcome, out of all the features. Follow one
+# learner down from there, and ask whether a teacher would find each step reasonable.
 
 # %%
 x, y = features[first].loc[samples[first].outcome.index], samples[first].outcome
@@ -386,16 +422,16 @@ print(*rules(tree, threshold), sep="\n")
 
 # %% [markdown]
 # A pattern's count is scaled from 0 to 1. Those errors flatter the tree, which has seen
-# these learners. For a fair score we split the class into ten folds, and predict each
-# fold with a tree grown on the other nine.
+# these learners. With a thousand features to choose from, it can always find some that
+# fit them by accident. For a fair score we split the class into ten folds, and predict
+# each fold with a tree grown on the other nine. Every learner then gets one verdict,
+# from a tree that has never met them.
 
 
 # %%
 def cross_validated(inputs: pd.DataFrame, truth: pd.Series, seed: int) -> np.ndarray:
-    verdict, folds = (
-        np.zeros(len(truth), bool),
-        StratifiedKFold(10, shuffle=True, random_state=seed),
-    )
+    verdict = np.zeros(len(truth), bool)
+    folds = StratifiedKFold(10, shuffle=True, random_state=seed)
     for train, test in folds.split(inputs, truth):
         grown = paper_tree(inputs.iloc[train], truth.iloc[train], seed)
         verdict[test] = grown.predict(inputs.iloc[test])
@@ -404,7 +440,10 @@ def cross_validated(inputs: pd.DataFrame, truth: pd.Series, seed: int) -> np.nda
 
 # %% [markdown]
 # The **confusion matrix** counts each outcome against each verdict, and kappa condenses
-# it. The interval comes from resampling learners.
+# it. Its diagonal holds the learners whom the tree got right. The two other cells are
+# the two ways to be wrong, and they do not cost the same: a false alarm wastes a phone
+# call, while a miss may lose a student. Kappa treats them alike, which is why we show
+# the matrix too. The interval comes from resampling learners.
 
 
 # %%
@@ -416,9 +455,8 @@ def report(
     setting: str, truth: pd.Series, verdict: np.ndarray, fewest: int
 ) -> Estimate:
     estimate, classes = scored(truth, verdict), ["not at risk", "at risk"]
-    matrix = pd.DataFrame(confusion_matrix(truth, verdict), classes, classes).map(
-        roughly, threshold=fewest
-    )
+    counts = pd.DataFrame(confusion_matrix(truth, verdict), classes, classes)
+    matrix = counts.map(roughly, threshold=fewest)
     table(matrix.add_prefix("predicted "), f"{setting}: kappa {estimate:.2f}.")
     return estimate
 
@@ -444,14 +482,17 @@ def active_days(
 
 
 shuffled = y.sample(frac=1, random_state=seed).set_axis(y.index)
+only_days = active_days(samples[first], resources)
 ten_fold = {
     "R1, one offering": (y, within),
-    "Baseline: active days alone": (
-        y,
-        cross_validated(active_days(samples[first], resources), y, seed),
-    ),
+    "Baseline: active days alone": (y, cross_validated(only_days, y, seed)),
     "Baseline: shuffled outcomes": (shuffled, cross_validated(x, shuffled, seed)),
 }
+
+# %% [markdown]
+# All three go through the same ten folds. We show accuracy beside kappa because the
+# paper does. With balanced classes the two say the same thing: kappa is twice the
+# accuracy, less one.
 
 
 # %%
@@ -487,6 +528,11 @@ chapter.needs(
 # %% [markdown]
 # Describing a class that is over helps nobody in it. The useful test is **transfer**:
 # grow the tree on the first offering and predict the second.
+#
+# The features of each offering are scaled within that offering, as in the paper, and
+# the tree sees nothing of the second one until it is asked for its verdicts. `using`
+# and `days` will let us repeat the experiment with fewer resources, or with less of the
+# log.
 
 
 # %%
@@ -512,6 +558,11 @@ past, present, truth = samples[first], samples[second], samples[second].outcome
 with_all = transfer(past, present, resources, seed)
 r2 = report("R2, next offering, all resources", truth, with_all, threshold)
 chapter.record("r2_kappa", r2)
+
+# %% [markdown]
+# Look at the two columns of that matrix. If nearly everyone has landed in one of them,
+# the tree has not merely become less exact: something in the log has shifted for the
+# whole class, and the tree's thresholds now fall in the wrong place.
 
 # %%
 chapter.finding(
@@ -545,6 +596,9 @@ table(
 )
 
 # %% [markdown]
+# It takes both columns to do harm. A resource may drift without effect if the tree
+# never asks about it, and the tree may lean on a steady one in safety.
+#
 # We follow the paper and leave out the resource that drifted most. Both trees are
 # scored on the same learners, so we resample the *difference* between their kappas,
 # which is more exact than comparing two intervals.
@@ -568,6 +622,11 @@ recovery = gain(truth, with_steady, with_all)
 
 # %%
 print(*rules(grow(past, steady, seed), threshold), sep="\n")
+
+# %% [markdown]
+# Compare its first question with the earlier tree's. Resources tend to be used by the
+# same diligent learners, so a tree that loses its favorite can often ask much the same
+# question of another.
 
 # %%
 if steady != resources:
@@ -598,7 +657,9 @@ for name, day in breaks.items():
 
 # %% [markdown]
 # If no log broke, we break each in turn on purpose, to see what the paper's accident
-# would do here. A cut can hurt only if the tree asks about that resource.
+# would do here. A cut can hurt only if the tree asks about that resource. For each one
+# we score the tree that goes on trusting the damaged log, and a tree that was grown
+# without it. The gap between the two is what it is worth to notice the break.
 
 
 # %%
@@ -618,15 +679,10 @@ if not breaks:
         "purpose.**",
         second=second,
     )
-    table(
-        pd.DataFrame(
-            {
-                f"{r} cut": after_cutting(r, past, present, resources, seed)
-                for r in resources
-            }
-        ).T,
-        "Kappa with one log cut at day 17.",
-    )
+    cuts = {
+        f"{r} cut": after_cutting(r, past, present, resources, seed) for r in resources
+    }
+    table(pd.DataFrame(cuts).T, "Kappa with one log cut at day 17.")
 
 # %% [markdown]
 # ## R3: predicting early
@@ -645,6 +701,11 @@ chapter.needs(
 # %%
 print(*rules(grow(past, steady, seed, days=35), threshold), sep="\n")
 
+# %% [markdown]
+# The tree has to be grown again, since many of the features that it asked about no
+# longer exist. It now has to judge from how learners *began*, where the longer log let
+# it see who had stopped.
+
 # %%
 early = transfer(past, present, steady, seed, days=35)
 r3 = report("R3, next offering, first five weeks", truth, early, threshold)
@@ -654,6 +715,11 @@ chapter.record("r3_loss", loss)
 say(
     "Waiting for ten weeks instead of five changes kappa by {change:+.2f}.", change=loss
 )
+
+# %% [markdown]
+# That difference is the price of acting early, in kappa. Whether it is worth paying
+# depends on what five more weeks of help can do, which no log records. Here are all the
+# experiments together.
 
 # %%
 transfers = {
@@ -688,6 +754,10 @@ chapter.needs(
 # and those differ far more than classes do. So the pair is the unit that counts. We run
 # all three experiments on several pairs, with active days as the baseline for transfer.
 # `thorough` effort takes every pair.
+#
+# `kappas` is the whole chapter so far, for one pair. Some offerings are shorter than
+# others, so it reads both logs only as far as the shorter one reaches, and "early"
+# means half of that.
 
 
 # %%
@@ -710,6 +780,12 @@ def kappas(
     return {"within": kappa(past.outcome, within)} | carried
 
 
+# %% [markdown]
+# Each pair costs some fifteen trees, so by default we take only a few, evenly spaced
+# through the list. We do not pick them by their drift, or by any result.
+
+
+# %%
 def all_kappas(
     samples: dict[str, Sample], pairs: list, using: list[str], most: int, seed: int
 ) -> pd.DataFrame:
@@ -722,7 +798,6 @@ def all_kappas(
     return pd.DataFrame(found).T
 
 
-# %%
 most = chapter.by_effort(quick=2, standard=3, thorough=len(pairs))
 by_pair = all_kappas(samples, pairs, resources, most, seed)
 table(
@@ -733,6 +808,10 @@ table(
 )
 
 # %% [markdown]
+# Read down the column for transfer, and compare its spread with the width of the
+# interval that we found for one pair. If the spread is the larger, then more learners
+# would not have made a single pair any safer to generalize from.
+#
 # The median over pairs sums this up, with an interval from resampling the pairs. Three
 # paired differences answer the questions that matter: what transfer **costs**, what
 # leaving out a resource **recovers**, and what the n-grams **add** to counting active
@@ -755,6 +834,11 @@ typical = summed_up(by_pair, seed)
 for name, estimate in [*typical.items(), ("pairs", len(by_pair))]:
     chapter.record(f"risk_{name}", estimate)
 table(typical, f"Over {len(by_pair)} pairs of offerings.")
+
+# %% [markdown]
+# The row `adds` is the verdict on the method itself. If its interval includes zero,
+# then all those features have predicted the next class no better than one count does.
+# These medians replace the single pair on the book's first page.
 
 # %%
 chapter.finding(
@@ -785,18 +869,17 @@ chapter.needs(
 # earns a *distinction*, and its ten weeks were the whole course, so its five weeks were
 # half. To compare our figures with its figures, we must ask its question: a
 # distinction, from the whole log, and then from the first half.
+#
+# Nothing else changes: the same balancing, the same features and the same pairs.
+# Distinctions are often rarer than failures, so fewer offerings may have enough of
+# them.
 
 # %%
 whole = data.events(list(logs)).query("day >= 0 and resource in @resources")
 whole_logs = by_offering(whole, int(whole["day"].max()) + 1, threshold)
-earned = (
-    data.roster["outcome"]
-    .isin(settings.target.distinction)
-    .where(data.roster["at_risk"].notna())
-)
-distinctions = large_samples(
-    data.roster.assign(yes=earned), whole_logs, threshold, seed
-)
+earned = data.roster["outcome"].isin(settings.target.distinction)
+graded = data.roster.assign(yes=earned.where(data.roster["at_risk"].notna()))
+distinctions = large_samples(graded, whole_logs, threshold, seed)
 as_in_paper = all_kappas(distinctions, pairs, resources, len(pairs), seed)
 if len(as_in_paper):
     medians = summed_up(as_in_paper, seed)

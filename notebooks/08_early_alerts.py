@@ -132,6 +132,14 @@ cohorts = cohorts_at(WEEK, roster, events, data.submissions, settings.background
 cohorts = {
     name: c for name, c in cohorts.items() if c.logged and len(c.learners) >= threshold
 }
+say("{n} finished offerings have four weeks of log.", n=len(cohorts))
+
+# %% [markdown]
+# Why not hold out learners at random, as is usual? Because classmates share a
+# timetable, a teacher and an exam. A model that has seen half of a class already knows
+# this year's quirks, and in use it never will. Only a split by time asks the question
+# that an adviser faces. We save the split, so that later questions can use the same
+# one.
 
 # %%
 sizable = [
@@ -194,7 +202,6 @@ def auc_of(
 
 measured = partial(auc_of, at_risk)
 
-
 # %% [markdown]
 # First, the flattering way. Take the whole roster, and rank it by active days in the
 # first four weeks.
@@ -233,15 +240,17 @@ say(
 
 # %%
 def five_features(cohort: Cohort) -> pd.DataFrame:
+    names = ["active days", "idle days", "longest gap", "clicks", "items"]
     measures = activity(cohort).join(pace(cohort))
-    return measures[
-        ["active days", "idle days", "longest gap", "clicks", "items"]
-    ].replace(np.inf, cohort.days)
+    return measures[names].replace(np.inf, cohort.days)
 
 
 table(five_features(tiny), digits=0)
 
 # %% [markdown]
+# By active days, D is only one step behind C. But D came twice and then vanished, and
+# by idle days is nearly as worrying as E.
+#
 # The plainest model that can weigh several features is a **logistic regression**. It
 # multiplies each feature by a weight and adds them up to give the *log-odds* of being
 # at risk, which it then turns into a probability. A scikit-learn **pipeline** puts a
@@ -284,6 +293,9 @@ say(
 table(ranked(five_features(tiny)), "The class of five, as ranks.")
 
 # %% [markdown]
+# Learners who tie share a place, and a feature on which everyone ties is 0 for all.
+# Ranks also tame outliers: a learner with ten times everyone's clicks is merely first.
+#
 # **More of the log.** `alert_features` adds other measures of activity, in all and for
 # each resource, and measures of *pace*: how many of the items that classmates opened
 # the learner opened too, how late and how thoroughly.
@@ -300,22 +312,22 @@ table(ranked(five_features(tiny)), "The class of five, as ranks.")
 
 # %%
 features = stack(classes, alert_features)
-family = (
-    features.columns.str.extract("^(work|background): ")[0].fillna("log").to_numpy()
-)
+from_log = ~features.columns.str.match("(work|background): ")
 steps = {
     "five features": five,
     "as ranks": stack(classes, lambda cohort: ranked(five_features(cohort))),
 }
-steps["more of the log"] = features.loc[:, family == "log"]
+steps["more of the log"] = features.loc[:, from_log]
 if data.submissions is not None:
-    steps["coursework"] = features.loc[:, family != "background"]
+    steps["coursework"] = features.loc[:, ~features.columns.str.match("background: ")]
 if settings.background:
     steps["background"] = features
 plain = {
     name: plain_risk(rows.loc[train], at_risk, rows.loc[test])
     for name, rows in steps.items()
 }
+widths = pd.Series({name: rows.shape[1] for name, rows in steps.items()})
+table(widths.rename("features").to_frame().T, "The number of features at each step.")
 
 # %% [markdown]
 # **The level.** Ranks have a price: they say who is behind in a class, and nothing of
@@ -324,6 +336,10 @@ plain = {
 # only orders a class. Then we shift all its log-odds alike, until the mean risk equals
 # the share at risk that this course has had before, in offerings that start in the same
 # month.
+#
+# A shift of all the log-odds by one amount cannot change who comes first within a
+# class. It changes only what the adviser is told: whether the learner at the top of the
+# list has a risk of 0.5 or of 0.9.
 
 # %%
 known = at_risk[features.loc[train].index]
@@ -383,6 +399,10 @@ table(rungs, "One addition at a time, on the test offerings at week 4.", digits=
 # The rival from the [last chapter](07_mooc_ngram_prediction.ipynb) is the paper's tree,
 # given the paper's features up to the same day. Each week gets its own models, trained
 # on learners who were still enrolled in that week, with their data cut there.
+#
+# To have an AUC, the tree must give more than a verdict, so we take the share at risk
+# in each learner's leaf. That puts it at some disadvantage, which is the tree's own:
+# with a dozen leaves it can tell only a dozen levels of risk apart.
 
 # %%
 resources = paper_resources(events, settings.ngram_resources)
@@ -418,20 +438,23 @@ for week in chapter.by_effort(quick=[2, WEEK], standard=[2, WEEK, 8, 10]):
     ours = features if week == WEEK else stack(then, alert_features)
     clicks = ours.loc[:, ~ours.columns.str.match("(work|background): ")]
     theirs = stack(then, partial(paper_features, resources=resources))
-    weekly[week] = {
-        "active days": stack(then, inactivity).loc[test],
-        "the paper's tree": tree_risk(
-            theirs.loc[train], at_risk, theirs.loc[test], most, seed
-        ),
-    }
-    for name, rows in {
-        "model, clicks only": clicks,
-        "model, all it is given": ours,
-    }.items():
-        weekly[week][name] = predict_risk(
-            rows.loc[train], at_risk, rows.loc[test], offerings
-        )
+    by_tree = tree_risk(theirs.loc[train], at_risk, theirs.loc[test], most, seed)
+    by_rule = stack(then, inactivity).loc[test]
+    weekly[week] = {"active days": by_rule, "the paper's tree": by_tree}
+    for name, rows in [
+        ("model, clicks only", clicks),
+        ("model, all it is given", ours),
+    ]:
+        past, now = rows.loc[train], rows.loc[test]
+        weekly[week][name] = predict_risk(past, at_risk, now, offerings)
+say("The logs reach weeks {weeks}.", weeks=", ".join(map(str, weekly)))
 
+# %% [markdown]
+# `weekly` now holds each method's risks for each week. The learners differ from week to
+# week, as some leave and a few join, so compare the methods within a column before you
+# compare the columns.
+
+# %% tags=["approximate"]
 estimates = {
     (week, name): measured(scores)
     for week in weekly
@@ -446,17 +469,16 @@ table(
     texts.unstack("week", sort=False).add_prefix("week "), "AUC on the test offerings."
 )
 
+# %% [markdown]
+# The same figures make a more telling picture. The vertical distance between two lines
+# is what a better method buys. The horizontal distance is often the more useful
+# reading: how many weeks sooner one method reaches what the other will know later.
+
 # %%
 for method, curve in curves.reset_index().groupby("method", sort=False):
     (line,) = plt.plot(curve["week"], curve["auc"], marker="o", label=method)
-    plt.fill_between(
-        curve["week"],
-        curve["low"],
-        curve["high"],
-        color=line.get_color(),
-        alpha=0.15,
-        lw=0,
-    )
+    band = {"color": line.get_color(), "alpha": 0.15, "lw": 0}
+    plt.fill_between(curve["week"], curve["low"], curve["high"], **band)
 plt.gca().set(xlabel="week", ylabel="AUC", xticks=list(weekly))
 plt.legend(reverse=True, loc="upper left", bbox_to_anchor=(1, 1))
 chapter.figure(
@@ -472,7 +494,7 @@ chapter.figure(
 # ranked like the rest. There are about ten times as many of them, so we shrink each to
 # a third, which gives the two sets the same weight under the regression's penalty.
 
-# %% tags=["approximate"]
+# %%
 both = features.join(stack(classes, lambda c: ranked(paper_features(c, resources)) / 3))
 with_ngrams = predict_risk(both.loc[train], at_risk, both.loc[test], offerings)
 tree = weekly[WEEK]["the paper's tree"]
@@ -488,12 +510,16 @@ table(
     pd.Series(dict(gains.values()), name="gain in AUC").map("{:+.3f}".format),
     "Paired differences at week 4.",
 )
-
-# %%
 for name, (_, gain) in gains.items():
     chapter.record(name, gain)
 chapter.record("alert_auc", measured(risk))
 chapter.record("tree_auc", measured(tree))
+
+# %% [markdown]
+# The first row asks whether the paper's method beats a count, and the second whether
+# ours does. The third is the sharpest test of the paper's idea. If rhythm holds
+# anything that amount, recency and pace do not, it has to show up there, as an interval
+# above zero.
 
 # %% [markdown]
 # ## Does the number mean what it says?
@@ -515,6 +541,13 @@ error = bootstrap(
 )
 chapter.record("alert_calibration_error", error)
 say("The calibration error at week 4 is {error:.3f}.", error=error)
+
+# %% [markdown]
+# An error of 0.02 would mean that a stated risk is typically off by two points. One
+# number cannot say in which direction, so we sort the learners by risk, cut them into
+# groups of equal size, and draw each group's stated risk against its outcome. A share
+# among few people could expose them, so here and below we first ask whether a group is
+# `showable`.
 
 
 # %%
@@ -543,6 +576,10 @@ chapter.figure(
 # another's all too low, the errors cancel, and yet each adviser sees only one of them.
 # So we look at every offering by itself. The spread between offerings is also the
 # better guide to what next year may bring.
+#
+# The table has two pairs of columns. The first pair is about order: the model should
+# beat active days in each offering, and not only on the whole. The second is about
+# level: the mean stated risk should be near the share who were at risk.
 
 
 # %% tags=["approximate"]
@@ -583,6 +620,10 @@ if shown:
 # holds out what will be new in use (whole courses, whole offerings or, with only one of
 # those, learners) and gives the model's list only if the model clearly beats the rule
 # there.
+#
+# Our own test offerings play no part in this. So the answer below is the one that an
+# analyst would have had in week 4, and you can set it beside what we have since learned
+# from the test.
 
 # %% tags=["approximate"]
 new_course = (
@@ -604,9 +645,13 @@ say(
 # in the settings is the usual $k$. A high precision means little if most of the class
 # is at risk anyway, so beside it stands what a random list of the same size would
 # reach.
+#
+# The AUC judges the whole ranking, but an adviser meets only its top. A count of days
+# has many ties there, since several learners may never have appeared at all. We break
+# ties at random, so that no method profits from the order of the roster.
 
 
-# %%
+# %% tags=["approximate"]
 def first(ranking: pd.Series, k: int, seed: int) -> pd.Index:
     """The first k learners of each offering. Ties fall at random."""
     order = ranking.sample(frac=1, random_state=seed)
@@ -624,7 +669,6 @@ def precisions(scored: pd.DataFrame, k: int, fewest: int, seed: int) -> dict[str
     return {"at random": chance} | shares
 
 
-# %% tags=["approximate"]
 k = settings.contacts
 precision = pd.DataFrame(
     {n: precisions(scored, n, threshold, seed) for n in (k, 2 * k, 4 * k)}
@@ -635,32 +679,31 @@ table(
 )
 
 # %% [markdown]
+# Expect precision to fall as the list grows, because the clearest cases come first. The
+# figure to weigh is the distance between the last two rows: multiplied by $k$, it is
+# how many more of an adviser's calls reach someone who needs one.
+#
 # A share is shown only as a bound where it would give away a small count of people. For
-# the book's first page we take the shortest list whose shares can all be shown.
+# the book's first page we take the shortest list whose shares can all be shown, and
+# follow it through the weeks. A point that could be given only as a bound is left out.
 
 # %% tags=["approximate"]
 length = precision.apply(lambda shares: shares.str.match(r"\d").all()).idxmax()
-for name, label in {
+lists = {
     "model, all it is given": "the model's list",
     "active days": "fewest active days",
-}.items():
+}
+for name, label in lists.items():
     hits = {
         w: share_text(at_risk[first(weekly[w][name], length, seed)], threshold)
         for w in weekly
     }
     exact = {w: float(text[:-1]) for w, text in hits.items() if text[0].isdigit()}
     plt.plot(exact.keys(), exact.values(), marker="o", label=label)
-usual = {
-    w: at_risk[weekly[w]["active days"].index].groupby("offering").mean().mean()
-    for w in weekly
-}
 if showable(scored, threshold):
-    plt.plot(
-        usual.keys(),
-        [round(100 * share) for share in usual.values()],
-        color=GREY,
-        label="a random list",
-    )
+    enrolled = [at_risk[weekly[w]["active days"].index] for w in weekly]
+    usual = [round(100 * each.groupby("offering").mean().mean()) for each in enrolled]
+    plt.plot(list(weekly), usual, color=GREY, label="a random list")
 plt.gca().set(
     xlabel="week of the course",
     ylabel="listed learners who were at risk, %",
@@ -674,6 +717,13 @@ chapter.figure(
     "which it is made.",
     "Line chart of the share of listed learners who were at risk, against the week.",
 )
+
+# %% [markdown]
+# The grey line is what calling at random would achieve. It can fall over the weeks, as
+# learners at risk leave and are no longer there to be called. Here is the result at
+# week 4, as the book's first page puts it.
+
+# %% tags=["approximate"]
 chapter.headline(
     "Early alerts",
     "Four weeks into a course, the model lists who seems to need help. Of the first "
@@ -739,9 +789,7 @@ chapter.needs(
 
 # %%
 def abroca(rows: np.ndarray) -> float:
-    """From rows of outcome, risk and membership: the area between the ROC curves of
-    members and of the rest.
-    """
+    """From rows of outcome, risk and membership: the area between two ROC curves."""
     curves, alarms = [], np.linspace(0.005, 0.995, 100)
     for side in (0, 1):
         yes, no = (
@@ -754,17 +802,24 @@ def abroca(rows: np.ndarray) -> float:
     return np.abs(curves[0] - curves[1]).mean()
 
 
+print(abroca(np.array([[1, 0.9, 0], [0, 0.1, 0], [1, 0.1, 1], [0, 0.9, 1]])))
+
+# %% [markdown]
+# That is the extreme case: four made-up learners, ranked perfectly in one group and
+# exactly backward in the other, so that the area between the curves is the whole
+# square. Real values are far smaller.
+#
+# `audit` gathers all the measures for one group. Its level of chance comes from dealing
+# out the membership at random a hundred times.
+
+
+# %%
 def audit(
     scored: pd.DataFrame, member: pd.Series, fewest: int, seed: int
 ) -> dict[str, object]:
-    rows, flagged = (
-        scored[member],
-        (scored["risk"].groupby("offering").rank(pct=True) > 0.75)[member],
-    )
-    three, rng = (
-        np.column_stack([scored["at_risk"], scored["risk"], member]),
-        np.random.default_rng(seed),
-    )
+    rows, rng = scored[member], np.random.default_rng(seed)
+    flagged = (scored["risk"].groupby("offering").rank(pct=True) > 0.75)[member]
+    three = np.column_stack([scored["at_risk"], scored["risk"], member])
     by_chance = [
         abroca(np.column_stack([three[:, :2], rng.permutation(three[:, 2])]))
         for _ in range(100)
@@ -781,45 +836,45 @@ def audit(
     }
 
 
-# %% [markdown]
-# Small groups are left out. Under each table we say whether the model misreads one
-# group *more than another*: an error that all groups share belongs to the offering, and
-# we have seen it above. We compare the groups with the highest and the lowest gap, and
-# call them different only if their intervals do not overlap.
+def audit_all(
+    scored: pd.DataFrame, group: pd.Series, fewest: int, seed: int
+) -> pd.DataFrame:
+    """A row for each group that is large enough."""
+    found = {}
+    for name, rows in scored.groupby(group):
+        sides = rows, scored[group != name]
+        if len(rows) >= 5 * fewest and all(showable(side, fewest) for side in sides):
+            found[name] = audit(scored, group == name, fewest, seed)
+    return pd.DataFrame(found).T
 
 
-# %% tags=["approximate"]
 def extremes(groups: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     """The groups with the lowest and the highest gap."""
     gaps = groups["gap"].map(lambda gap: gap.value)
     return groups.loc[gaps.idxmin()], groups.loc[gaps.idxmax()]
 
 
+# %% [markdown]
+# Small groups are left out. Under each table we say whether the model misreads one
+# group *more than another*: an error that all groups share belongs to the offering, and
+# we have seen it above. We compare the groups with the highest and the lowest gap, and
+# call them different only if their intervals do not overlap.
+#
+# A group must have five times the privacy threshold to be audited, with enough of each
+# outcome both inside it and outside. Learners whose group is blank are a group too,
+# since those who decline to answer are seldom a random lot.
+
+# %% tags=["approximate"]
 MISSED = (
     "The alert model misses a difference by {column}. It states a risk of "
     "{low[stated risk]:.0%} for “{low.name}” and {high[stated risk]:.0%} for "
     "“{high.name}”, but {low[at risk]:.0%} and {high[at risk]:.0%} were at risk. "
     "Beside the second group, the first gets less help than it needs."
 )
-
-
 misread = []
 for column in settings.audit_groups:
-    group = roster.set_index(["offering", "learner"])[column][scored.index].replace(
-        "", "not given"
-    )
-    large = [
-        name
-        for name, rows in scored.groupby(group)
-        if len(rows) >= 5 * threshold and showable(rows, threshold)
-    ]
-    audited = pd.DataFrame(
-        {
-            name: audit(scored, group == name, threshold, seed)
-            for name in large
-            if showable(scored[group != name], threshold)
-        }
-    ).T
+    group = roster.set_index(["offering", "learner"])[column][scored.index]
+    audited = audit_all(scored, group.replace("", "not given"), threshold, seed)
     if len(audited) < 2:
         say("By {column}, no two groups are large enough to compare.", column=column)
         continue
@@ -838,6 +893,11 @@ for column in settings.audit_groups:
             "The ranking works differently, by more than chance, for: {names}.",
             names=", ".join(audited.index[uneven]),
         )
+
+# %% [markdown]
+# A difference in the gap matters more than any other figure here, because it changes
+# who is called. A group whose risk is understated sits lower on every list than it
+# should. Where we find one, it goes on the book's first page, beside the good news.
 
 # %% tags=["approximate"]
 if misread:

@@ -49,6 +49,7 @@ from courseatlas.courses.validation import equivalences, score_sets
 from courseatlas.courses.views import BELONGS_WITH, CAN_REPLACE, blend, learn_views
 from courseatlas.intervals import bootstrap, clear_gain
 from courseatlas.publishing.show import GREY, PALETTE, say, table
+from courseatlas.publishing.text import clipped
 from courseatlas.thresholds import JUDGES, WITNESSES
 
 chapter = open_chapter(9, institution, out, effort)
@@ -64,27 +65,35 @@ enrollments, courses, relations = (
 space, sets = chapter.load(2, "space"), chapter.load(2, "sets")
 
 
-# %%
 def with_intervals(scores: pd.DataFrame) -> pd.Series:
     return scores.apply(lambda column: f"{bootstrap(column):.2f}")
+
+
+def one_class(sizes: dict[str, int]) -> pd.DataFrame:
+    """Made-up enrollments in a course X, with this many students of each major."""
+    rows = pd.DataFrame({"major": np.repeat(list(sizes), list(sizes.values()))})
+    return rows.assign(student=rows.index, course="X").astype({"course": "category"})
 
 
 # %% [markdown]
 # ## Next courses
 #
-# To test suggestions, we hide what some students took last.
+# To test suggestions, we hide what some students took last, and see whether we can
+# guess it. The hiding takes care. If we hid only *their* last term, the model could
+# learn from their classmates what was on offer in it, and what was popular. In use it
+# will not know that. So where terms are real, nobody's last term is trained on. Some
+# data has only each student's order of courses and no calendar, and there we hold a
+# tenth of the students out whole.
+#
+# The **answers** are the new courses that the held-out students took in that last step.
+# A repeat does not count, and nor does a student with fewer than three courses in all.
 
 
 # %%
 def hold_out(
     rows: pd.DataFrame, calendar: bool, seed: int = 0, split: str = "test"
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Rows to train on, the held-out students' histories, and the new courses that they
-    took next.
-
-    With calendar terms, nobody's last full term is trained on, nor any small term after
-    it. Without, a tenth of the students are held out whole.
-    """
+    """Rows to train on, some held-out histories, and the new courses after them."""
     rows, final = up_to_last_term(rows, calendar)
     lot = np.random.default_rng(seed).random(rows.student.max() + 1)[rows.student]
     size = rows.groupby("student").course.transform("size")
@@ -92,18 +101,15 @@ def hold_out(
     held = lot // share == ["validation", "test"].index(split)
     answers = rows[held & final & ~rows.duplicated(["student", "course"]) & (size >= 3)]
     histories = rows[~final & rows.student.isin(answers.student)]
-    return (
-        rows[~final if calendar else ~held],
-        histories,
-        answers[answers.student.isin(histories.student)],
-    )
+    answers = answers[answers.student.isin(histories.student)]
+    return rows[~final if calendar else ~held], histories, answers
 
 
 calendar = not settings.term_is_position
 past, histories, answers = hold_out(enrollments, calendar, seed)
+fewest_tested = max(30, settings.privacy_threshold)
 
 # %%
-fewest_tested = max(30, settings.privacy_threshold)
 chapter.needs(
     answers.student.nunique() >= fewest_tested,
     f"Testing next courses needs {fewest_tested} students who take a new course in "
@@ -144,16 +150,14 @@ table(pd.crosstab(steps["first"], steps.then, normalize="index"))
 # shortlist. It sees more: transitions backward and from pairs of courses, cosines,
 # popularity, and how late in a history each course is usually taken.
 #
-# To test them, we hide the last term of full size. All tables, and the vectors too, are
-# trained again without it.
+# All these tables, and the vectors too, are trained again without the rows that we have
+# hidden.
 
 # %%
-hidden = "the last full term is hidden from training, for everyone"
-hidden = (
-    hidden
-    if calendar
-    else "test students are left out of training, and their last course is hidden"
-)
+if calendar:
+    hidden = "the last full term is hidden from training, for everyone"
+else:
+    hidden = "test students are left out of training, and their last course is hidden"
 say(
     "Here, {hidden}. We test on {n} students.",
     hidden=hidden,
@@ -164,20 +168,19 @@ say(
 # No method may suggest a course already taken. Where terms are real, none may suggest a
 # course that shares its credit with one already taken, or whose stated prerequisites
 # are not all met.
+#
+# Students take different numbers of courses, so we work out the recall for each student
+# and then average. One who took four new courses, of which three were on the list,
+# scores 0.75.
 
 
-# %%
+# %% tags=["approximate"]
 def recall(suggested: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     """Students by methods: the share of the next courses that were suggested."""
-    hits = (
-        suggested.merge(answers, on=["student", "course"])
-        .groupby(["student", "method"])
-        .size()
-    )
+    hits = suggested.merge(answers, on=["student", "course"])
+    found = hits.groupby(["student", "method"]).size().unstack()
     wanted = answers.groupby("student").size()
-    found = hits.unstack().reindex(
-        index=wanted.index, columns=suggested.method.unique()
-    )
+    found = found.reindex(index=wanted.index, columns=suggested.method.unique())
     return found.fillna(0).div(wanted, axis=0)
 
 
@@ -185,16 +188,16 @@ examples = chapter.by_effort(quick=3_000, standard=60_000)
 model = Recommender(past, calendar, relations if calendar else None, examples, seed)
 suggested = model.suggest(histories, k=20, baselines=True)
 found = recall(suggested.query("rank <= 10"), answers)
-
-# %% tags=["approximate"]
 table(
     with_intervals(found).rename("recall at 10"),
     caption="Next courses, with intervals over students",
 )
 
 # %% [markdown]
-# Popularity knows nothing of the student, so it is the floor. Each row below it uses
-# more of the history, and the distance to the last row is what all the machinery buys.
+# Popularity knows nothing of the student, so it is the floor. The honest comparison is
+# between the last row and the best of the others: that distance is what all the
+# machinery buys. Do not expect any method to come near 1. Many choices turn on a
+# timetable or a friend, which no transcript records.
 
 # %% [markdown]
 # Ten is an arbitrary length for a list, so we check that the comparison does not hang
@@ -214,6 +217,7 @@ curves.T.plot(
     ylim=0,
 )
 plt.gca().set(xlabel="courses suggested", ylabel="recall")
+plt.legend(reverse=True, loc="upper left", bbox_to_anchor=(1, 1))
 alt = "Rising lines, one per method, of recall against the length of the list."
 chapter.figure(
     "next_courses",
@@ -222,6 +226,10 @@ chapter.figure(
 )
 
 # %% [markdown]
+# No line can fall, since a longer list can only hold more. What matters is whether they
+# cross. If they keep their order, the best method is the same for an adviser who names
+# three courses as for a web page that shows twenty.
+#
 # Do the vectors know more than popularity does? Both methods faced the same students,
 # so we take the difference student by student, which gives a fairer interval than
 # comparing two.
@@ -325,6 +333,10 @@ say(
 # registrar states too few, we **plant** some: take some of the larger courses, give a
 # random third of each one's students a new code, and learn the roles again. Planted
 # substitutes are perfect ones, so that is a far easier test, of behavior only.
+#
+# The two codes of a planted pair share no student, and their students are otherwise
+# alike. That is just how an ideal pair of substitutes would look, so a score that
+# misses these has no hope with real ones.
 
 
 # %%
@@ -336,11 +348,14 @@ def plant(rows: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     renamed = names.mask(split & (rng.random(len(rows)) < 1 / 3), names + " (planted)")
     pairs = pd.DataFrame(
         {"set": pd.factorize(names[split])[0], "course": renamed[split]}
-    ).drop_duplicates()
-    return rows.assign(course=renamed.astype("category")), pairs.assign(
-        kind="planted", split="test"
     )
+    sets = pairs.drop_duplicates().assign(kind="planted", split="test")
+    return rows.assign(course=renamed.astype("category")), sets
 
+
+# %% [markdown]
+# Stated sets are the better evidence, so we use them if eight or more are left that had
+# no part in choosing the weights.
 
 # %%
 unused = stated if tuning.set.nunique() < JUDGES else stated.query("split == 'test'")
@@ -349,12 +364,9 @@ if unused.set.nunique() >= WITNESSES:
 else:
     evidence, (test_rows, test_sets) = "planted", plant(enrollments, seed)
     roles = blend(learn_views(test_rows), CAN_REPLACE)
-    scorer = Likeness(
-        roles,
-        test_rows,
-        describe_courses(test_rows, None, settings.privacy_threshold),
-        None,
-    )
+    split_courses = describe_courses(test_rows, None, settings.privacy_threshold)
+    scorer = Likeness(roles, test_rows, split_courses, None)
+say("We test on {n} {kind} sets.", n=test_sets.set.nunique(), kind=evidence)
 
 # %% [markdown]
 # For each course of a set, we rank all other courses and look for its partner. The
@@ -368,22 +380,22 @@ plain_scores = {
     name: score_sets(other, test_sets)
     for name, other in simple_spaces(test_rows).items()
 }
-mrr = (
-    (1 / ranks)
-    .groupby("set")
-    .mean()
-    .assign(**{name: each.mrr for name, each in plain_scores.items()})
-)
-hits = (
-    (ranks <= 10)
-    .groupby("set")
-    .mean()
-    .assign(**{name: each.recall for name, each in plain_scores.items()})
-)
+mrr, hits = (1 / ranks).groupby("set").mean(), (ranks <= 10).groupby("set").mean()
+for name, each in plain_scores.items():
+    mrr[name], hits[name] = each.mrr, each.recall
 table(
     pd.DataFrame({"MRR": with_intervals(mrr), "recall at 10": with_intervals(hits)}),
     caption=f"Partners found in {len(mrr)} {evidence} sets, with intervals over sets",
 )
+
+# %% [markdown]
+# The first rows add the clues one by one. **Vectors alone** is the cosine, and
+# **behavior** subtracts the shared students, so the step between them is what it is
+# worth to tell a substitute from a companion. Where text is allowed, it comes next,
+# alone and then with the rest.
+#
+# We will publish lists from this score only if it clearly beats the best of the
+# baselines under it.
 
 # %%
 tested, rival = scorer.methods[-1], mrr[list(plain_scores)].mean().idxmax()
@@ -410,13 +422,14 @@ say(
 
 # %% [markdown]
 # ## Overlap
+#
+# The test is over, so text can no longer leak an answer, and we may read it even where
+# it defined the equivalents.
 
 # %%
-with_text = (
-    likeness
-    if language
-    else Likeness(likeness.space, enrollments, courses, settings.language)
-)
+with_text = likeness
+if not language:
+    with_text = Likeness(likeness.space, enrollments, courses, settings.language)
 candidate_pairs = with_text.overlaps(weights[method], sets, relations)
 overlaps = candidate_pairs.head(None if trusted else 0).copy()
 a, b = (space.unit[space.rows(overlaps[end])] for end in ("course_a", "course_b"))
@@ -452,6 +465,12 @@ table(replacing, f"The likeliest substitutes for {example}, {courses.title[examp
 # %% tags=["approximate"]
 shown = overlaps[["course_a", "title_a", "course_b", "title_b", "score"]].head(8)
 table(shown, f"The first of {len(overlaps):,} pairs, by likeness")
+
+# %% [markdown]
+# Asking that the two courses choose *each other* keeps a large, general course from
+# turning up beside everything. Even so, this is a reading list and no verdict. Two
+# departments may teach statistics for good reasons, to students with different
+# preparation. The first three pairs go on the book's first page.
 
 # %% tags=["approximate"]
 pairs = [
@@ -496,6 +515,9 @@ here, there = np.array([[1, 0], [0, 1]]), np.array([[0, 1], [-1, 0]])
 (np.array([3, 1]) @ procrustes(here, there)).round(2).tolist()
 
 # %% [markdown]
+# It does. A rotation keeps every cosine, so it cannot damage what either space has
+# learned; all that the known pairs have to supply is which way to face.
+#
 # We turn only each space's leading axes, since the finer ones describe a single
 # institution's timetable. The **refined** method adds three things. Courses that choose
 # each other as best match join the known pairs, and we solve again. A last regression
@@ -505,41 +527,41 @@ here, there = np.array([[1, 0], [0, 1]]), np.array([[0, 1], [-1, 0]])
 # We have only one institution, so we make two: split the students at random and train
 # on each half. We reveal a tenth of the courses as known pairs, and look for each of
 # the others among five candidates.
+#
+# The two halves use the same ids, so we know every right answer, although the method is
+# told only those that we reveal. As a null, we also give it known pairs that are all
+# wrong. If that did well, the two spaces would have been facing the same way from the
+# start, and the trial would prove nothing.
 
 
 # %% tags=["approximate"]
 def trial(
     a: Space, b: Space, share: float = 0.1, seed: int = 0, k: int = 5
 ) -> pd.DataFrame:
-    """For spaces that share ids: reveal some, and mark by method which others are found
-    among k candidates.
-    """
+    """Reveal some common ids, and mark which others each method finds among k."""
     common = np.random.default_rng(seed).permutation(a.courses.intersection(b.courses))
     given, hidden = np.split(common, [max(1, round(share * len(common)))])
     known = pd.DataFrame({"course_a": given, "course_b": given})
+    wrong = known.assign(course_b=np.roll(given, 1))
     methods = {
-        "wrong pairs given": candidates(
-            a, b, known.assign(course_b=np.roll(given, 1)), k, rounds=0
-        ),
+        "wrong pairs given": candidates(a, b, wrong, k, rounds=0),
         "Procrustes": candidates(a, b, known, k, rounds=0),
         "refined": candidates(a, b, known, k),
     }
-    found = {
-        name: rows.query("course_a == course_b").course_a
-        for name, rows in methods.items()
-    }
-    return pd.DataFrame(
-        {name: pd.Index(hidden).isin(hits) for name, hits in found.items()},
-        index=hidden,
-    )
+    found = pd.DataFrame(index=hidden)
+    for name, rows in methods.items():
+        found[name] = found.index.isin(rows.course_a[rows.course_a == rows.course_b])
+    return found
 
 
-half = (
-    np.random.default_rng(seed).random(enrollments.student.max() + 1)[
-        enrollments.student
-    ]
-    < 0.5
-)
+# %% [markdown]
+# Each half learns its own views, and blends them with the default weights of
+# [chapter 02](02_model_search.ipynb). Nothing passes between the two but the known
+# pairs.
+
+# %%
+lots = np.random.default_rng(seed).random(enrollments.student.max() + 1)
+half = lots[enrollments.student] < 0.5
 ours, theirs = (
     blend(learn_views(enrollments[side]), BELONGS_WITH) for side in (half, ~half)
 )
@@ -548,10 +570,7 @@ table(
     with_intervals(matched).rename("recall at 5"),
     caption="Transfer credit, with intervals over courses",
 )
-
-# %%
-estimate = bootstrap(matched.refined, seed=seed)
-chapter.record("transfer_recall", estimate)
+chapter.record("transfer_recall", bootstrap(matched.refined, seed=seed))
 
 # %% [markdown]
 # **This is an easy case.** The halves have the same catalog, requirements and
@@ -568,11 +587,9 @@ chapter.record("transfer_recall", estimate)
 
 # %%
 has_load = (courses.department != "").any() and "major" in enrollments
-load = (
-    load_matrix(enrollments, courses.department, settings.privacy_threshold)
-    if has_load
-    else None
-)
+load = None
+if has_load:
+    load = load_matrix(enrollments, courses.department, settings.privacy_threshold)
 chapter.needs(has_load, "It needs majors, and a catalog with departments.")
 
 # %% [markdown]
@@ -581,19 +598,8 @@ chapter.needs(has_load, "It needs majors, and a catalog with departments.")
 # not enough. Take a made-up department with 100 enrollments:
 
 # %%
-majors = pd.Series({"Art": 3, "Biology": 27, "Chemistry": 70})
-tiny = pd.DataFrame(
-    {
-        "major": majors.index.repeat(majors),
-        "student": range(majors.sum()),
-        "course": "X",
-    }
-)
-table(
-    load_matrix(
-        tiny.astype({"course": "category"}), pd.Series({"X": "Physics"}), threshold=10
-    )
-)
+three_majors = one_class({"Art": 3, "Biology": 27, "Chemistry": 70})
+table(load_matrix(three_majors, pd.Series({"X": "Physics"}), threshold=10))
 
 # %% [markdown]
 # Had we shown both Biology and Chemistry, anyone could work out $100 - 70 - 27 = 3$. So
@@ -619,21 +625,18 @@ chapter.needs(
 # A major's **home** is the department with its name or subject, or else the one where
 # it enrolls most. With the largest majors in the order of their homes, teaching for
 # other departments lies off the diagonal.
+#
+# Such counts can differ a thousandfold, so the colors are on a logarithmic scale. Each
+# step along it multiplies the count, which keeps the small flows visible beside the
+# large.
 
 # %%
 grid = load.pivot(index="major", columns="department", values="enrollments")
-home = (
-    homes(load, courses)
-    .reindex(grid.sum(axis=1).nlargest(15).index)
-    .dropna()
-    .sort_values()
-)
-grid = grid.reindex(
-    index=home.index, columns=[*dict.fromkeys([*home, *grid.sum().nlargest(12).index])]
-)
-grid = grid.rename(index=lambda name: name[:28], columns=lambda name: name[:28])
-
-# %%
+largest = grid.sum(axis=1).nlargest(15).index
+home = homes(load, courses).reindex(largest).dropna().sort_values()
+departments = list(dict.fromkeys([*home, *grid.sum().nlargest(12).index]))
+grid = grid.reindex(index=home.index, columns=departments)
+grid = grid.rename(index=clipped, columns=clipped)
 plt.figure(figsize=(8, 6))
 scale = {
     "label": "enrollments",
@@ -677,18 +680,17 @@ chapter.resume()
 # %% [markdown]
 # ## Exercises
 #
-# **Exercise 1.** Known pairs take work to establish. Repeat the transfer trial with 3%
-# and with 30% of the courses known. Where does refining help most?
+# **Exercise 1.** Known pairs take work to establish. Repeat the transfer trial with
+# only 3% of the courses known. Does refining help more than it did, or less?
 
 # %% tags=["solution", "nbval-ignore-output"]
-table(
-    pd.DataFrame(
-        {
-            f"{share:.0%} known": trial(ours, theirs, share).mean()
-            for share in (0.03, 0.3)
-        }
-    )
-)
+scarce = trial(ours, theirs, share=0.03, seed=seed)
+table(pd.DataFrame({"3% known": scarce.mean(), "10% known": matched.mean()}))
+
+# %% [markdown] tags=["solution"]
+# Plain Procrustes has only the known pairs to go by, while the refined method finds
+# more of its own. So it has more to offer when they are scarce, until they are too few
+# to give it a first guess to start from.
 
 # %% [markdown]
 # **Exercise 2.** Make the overlap list from the cosine alone. How many of its pairs are
@@ -708,19 +710,8 @@ say("{common} of its {n} pairs are on both lists.", common=len(common), n=len(pl
 # Drama has 7 more. Which cells can be published now? Decide first, then check.
 
 # %% tags=["solution"]
-majors = pd.Series({"Art": 6, "Drama": 7, "Biology": 27, "Chemistry": 70})
-tiny = pd.DataFrame(
-    {
-        "major": majors.index.repeat(majors),
-        "student": range(majors.sum()),
-        "course": "X",
-    }
-)
-table(
-    load_matrix(
-        tiny.astype({"course": "category"}), pd.Series({"X": "Physics"}), threshold=10
-    )
-)
+four_majors = one_class({"Art": 6, "Drama": 7, "Biology": 27, "Chemistry": 70})
+table(load_matrix(four_majors, pd.Series({"X": "Physics"}), threshold=10))
 
 # %% [markdown] tags=["solution"]
 # Both large cells. The remainder is 13 people, and nothing says how they divide.

@@ -47,7 +47,15 @@ chapter = open_chapter(10, institution, out, effort)
 # %%
 public = read_replications()
 public["estimate"] = list(map(Estimate, public.value, public.low, public.high))
+say("We have {n} results from {k} data sets.", n=len(public), k=public.data.nunique())
 
+# %% [markdown]
+# A **contest** is one method on one task in one data set. We keep two lists of them.
+# The first holds the papers' own methods, as nearly as we could repeat them, and the
+# second what this book has added. Each is filed under the name by which its chapter
+# records the gain, with its measure in brackets.
+
+# %%
 from_the_papers = {
     "word2vec_gain": "word2vec: courses taken together (MRR)",
     "word2vec_subject_gain": "word2vec: naming the subject (accuracy)",
@@ -65,19 +73,15 @@ from_this_book = {
     "alert_gain": "Alert model: who is at risk (AUC)",
 }
 contests = from_the_papers | from_this_book
-
-# %%
 gains = public[public.measure.isin(contests)]
 outcomes = gains.estimate.map(lambda gain: gain.verdict("wins", "losses", "ties"))
-for whose, measures in {
+sides = {
     "the papers' methods": from_the_papers,
     "this book's additions": from_this_book,
-}.items():
-    tally = (
-        outcomes[gains.measure.isin(measures)]
-        .value_counts()
-        .reindex(["wins", "ties", "losses"], fill_value=0)
-    )
+}
+for whose, measures in sides.items():
+    counts = outcomes[gains.measure.isin(measures)].value_counts()
+    tally = counts.reindex(["wins", "ties", "losses"], fill_value=0)
     say(
         "Of {n} contests with the strongest simple method, **{whose} win {wins}**, "
         "tie {ties} and lose {losses}.",
@@ -85,6 +89,11 @@ for whose, measures in {
         whose=whose,
         **tally,
     )
+
+# %% [markdown]
+# A tally hides how large each gain is, and how sure. In the picture, a bar that crosses
+# the vertical line is a tie. A short bar across it says that the two methods really are
+# alike; a long one says only that we had too little data to tell.
 
 # %%
 _, axes = plt.subplots(figsize=(8, 5.5))
@@ -100,10 +109,8 @@ axes.set(
     xlabel="Gain over the strongest simple method", ylim=(len(contests) - 0.5, -0.5)
 )
 axes.set_xscale("symlog", linthresh=0.1, linscale=1.5)
-axes.set_xticks(
-    [-0.1, -0.05, 0, 0.05, 0.1, 0.3, 0.7],
-    ["-0.1", "-0.05", "0", "0.05", "0.1", "0.3", "0.7"],
-)
+ticks = [-0.1, -0.05, 0, 0.05, 0.1, 0.3, 0.7]
+axes.set_xticks(ticks, map(str, ticks))
 plt.gcf().legend(loc="outside upper center", ncols=4)
 chapter.figure(
     "gains",
@@ -121,29 +128,20 @@ chapter.figure(
 # which takes no part in any tally.
 
 # %%
-own = (
-    pd.DataFrame.from_dict(chapter.recorded(), orient="index")
-    .reindex(columns=list(Estimate._fields))
-    .dropna()
-)
-own = pd.DataFrame(
-    {"measure": own.index, "estimate": [Estimate(*row) for row in own.to_numpy(float)]}
-)
-results = pd.concat(
-    [
-        public,
-        own.assign(data="This edition" + " (simulated)" * chapter.settings.simulated),
-    ]
-)
+recorded = pd.DataFrame.from_dict(chapter.recorded(), orient="index")
+recorded = recorded.reindex(columns=list(Estimate._fields)).dropna()
+estimates = [Estimate(*row) for row in recorded.to_numpy(float)]
+own = pd.DataFrame({"measure": recorded.index, "estimate": estimates})
+edition = "This edition" + " (simulated)" * chapter.settings.simulated
+results = pd.concat([public, own.assign(data=edition)])
 
 
 def by_data(results: pd.DataFrame, measures: list[str], spec: str) -> pd.DataFrame:
     """A row per measure, and a column per data set that has any of them."""
     rows = results[results.measure.isin(measures)]
     texts = rows.assign(text=[format(estimate, spec) for estimate in rows.estimate])
-    return texts.pivot(index="measure", columns="data", values="text").reindex(
-        measures
-    )[rows.data.unique()]
+    wide = texts.pivot(index="measure", columns="data", values="text")
+    return wide.reindex(measures)[rows.data.unique()]
 
 
 # %% tags=["approximate"]
@@ -195,14 +193,6 @@ table(
 # A claim may also note how our task **differs** from the paper's. A level always does:
 # it belongs to a data set as much as to a method.
 
-
-# %%
-class Claim(NamedTuple):
-    words: str
-    published: float = 0
-    differs: str = ""
-
-
 # %% [markdown]
 # There are four verdicts, and a fifth word for a claim that no public data can measure.
 #
@@ -217,6 +207,12 @@ class Claim(NamedTuple):
 
 
 # %%
+class Claim(NamedTuple):
+    words: str
+    published: float = 0
+    differs: str = ""
+
+
 def verdict(claim: Claim, estimates: list[Estimate], share: float = 0.9) -> str:
     bar = share * claim.published
     above = sum(estimate.low > bar for estimate in estimates)
@@ -283,7 +279,14 @@ map_claims = {
     ),
 }
 
+# %% [markdown]
+# The first six are claims about a direction, and the last three about a level.
+# `verdicts_on` looks up each claim's measure in every public data set that has it, and
+# `report` sets the verdict beside the evidence, so that you can disagree with our rule
+# and still use the figures.
 
+
+# %% tags=["approximate"]
 def verdicts_on(
     claims: dict[str, Claim], public: pd.DataFrame, share: float = 0.9
 ) -> pd.Series:
@@ -296,9 +299,7 @@ def verdicts_on(
 def report(
     claims: dict[str, Claim], public: pd.DataFrame, results: pd.DataFrame
 ) -> pd.DataFrame:
-    """A row per claim: its verdict, how our task differs if that is why, and its
-    measure on each data set.
-    """
+    """A row per claim: its verdict, and its measure on each data set."""
     rows = pd.DataFrame(claims.values(), claims).assign(
         verdict=verdicts_on(claims, public)
     )
@@ -308,7 +309,6 @@ def report(
     return shown.join(by_data(results, list(claims), "z.2f")).reset_index(drop=True)
 
 
-# %% tags=["approximate"]
 table(
     report(map_claims, public, results),
     "Pardos and Nam's claims, with 95% intervals. A blank was not measurable.",
@@ -325,7 +325,7 @@ table(
 # the whole course or from its first half. Each figure is the median over pairs of
 # offerings, and its interval resamples the pairs. Our tree is CART and not C4.5.
 
-# %%
+# %% tags=["approximate"]
 COURSE = "A paid degree module is not an open course, where most people stop early."
 alert_claims = {
     "distinction_transfer": Claim("A tree carries over to the next offering (kappa)"),
@@ -343,12 +343,15 @@ alert_claims = {
     "distinction_within": Claim("Kappa is 0.82 within an offering", 0.820, COURSE),
     "distinction_steady": Claim("It is 0.56 on the next, without drift", 0.563, COURSE),
 }
-
-# %% tags=["approximate"]
 table(
     report(alert_claims, public, results),
     "Brooks, Thompson and Teasley's claims, with 95% intervals.",
 )
+
+# %% [markdown]
+# Two of these claims describe an accident, a log that broke, and its cure. Where no log
+# breaks there is little to lose or to regain, so a small figure here does not
+# contradict the paper. Last, we count the verdicts on both papers.
 
 # %%
 claims = map_claims | alert_claims

@@ -52,8 +52,9 @@ from courseatlas.inputs.grades import attempts
 from courseatlas.inputs.values import numbers_among
 from courseatlas.intervals import bootstrap
 from courseatlas.privacy import share_text
-from courseatlas.publishing.maps import draw_map
+from courseatlas.publishing.maps import draw_map, write_labels
 from courseatlas.publishing.show import GREY, PALETTE, say, table
+from courseatlas.publishing.text import clipped
 
 chapter = open_chapter(11, institution, out, effort)
 data, settings = chapter.data, chapter.settings
@@ -61,6 +62,15 @@ fewest, seed = settings.privacy_threshold, chapter.seed
 
 # %%
 chapter.requires()
+
+# %% [markdown]
+# The questions need different records. Failure rates need grades, paths need calendar
+# terms, and the graph of prerequisites needs only a catalog, so we first note which of
+# them we have.
+#
+# Several questions compare like with like, so each student gets a **field**: their
+# latest major or, where no majors are given, the department in which they took most
+# courses.
 
 # %%
 enrollments = chapter.load(1, "enrollments") if data.has_courses else None
@@ -73,32 +83,29 @@ GRADES = (
 )
 TERMS = "It needs enrollments over two calendar terms or more."
 
-# %% [markdown]
-# Several questions compare like with like, so each student gets a **field**: their
-# latest major or, where no majors are given, the department in which they took most
-# courses.
 
-
-# %%
 def with_field(rows: pd.DataFrame, departments: pd.Series) -> pd.DataFrame:
     if "major" in rows:
         field = rows.major.where(rows.major != "").groupby(rows.student).last()
     else:
-        taken = rows.groupby(
-            ["student", rows.course.map(departments)], observed=True
-        ).size()
+        department = rows.course.map(departments)
+        taken = rows.groupby(["student", department], observed=True).size()
         field = taken.sort_values(kind="stable").reset_index("course").course
         field = field.groupby("student").last()
     named = field.astype(object).replace("", None).fillna("no known field")
     return rows.assign(field=rows.student.map(named).astype("category"))
 
 
+def labels_of(titles: pd.Series) -> list[str]:
+    return [clipped(f"{course}: {title}", 48) for course, title in titles.items()]
+
+
 # %% [markdown]
 # ## Gateway courses
 #
-# Chapter 01's rules threw away withdrawals and repeats, which are just what we want
-# now. `attempts` applies the same rules but keeps them, and says how each attempt
-# ended. We go on only if nearly all grades can be read.
+# The rules of [chapter 01](01_preprocessing.ipynb) threw away withdrawals and repeats,
+# which are just what we want now. `attempts` applies the same rules but keeps them, and
+# says how each attempt ended. We go on only if nearly all grades can be read.
 
 # %%
 tried = attempts(data.enrollments, data.catalog, settings) if graded else None
@@ -115,6 +122,10 @@ chapter.needs(has_failures, GRADES)
 # all. A course's **rate** is the share of its first attempts that were not passed, and
 # a **gateway** is a course with a high rate, which many students must get through.
 #
+# Counting withdrawals matters. In some courses those who are failing leave before the
+# exam, and a rate that counted only failing grades would make exactly those courses
+# look kind.
+#
 # Which of these three made-up courses is hardest?
 
 # %%
@@ -125,11 +136,14 @@ classes = pd.DataFrame(
 table(classes.assign(rate=classes.missed / classes.students))
 
 # %% [markdown]
-# The seminar has the highest rate, but it rests on four people, and next year there
-# may be one. So we **shrink** each rate toward what is usual. Suppose that rates vary
-# among courses like a beta distribution with parameters $a$ and $b$. After $k$ misses
-# among $n$ students, a course's rate has the beta distribution with $a + k$ and
-# $b + n - k$, as if $a + b$ typical students had joined the class.
+# The seminar has the highest rate, but it rests on four people, and next year there may
+# be one. So we **shrink** each rate toward what is usual. Suppose that rates vary among
+# courses like a beta distribution with parameters $a$ and $b$. After $k$ misses among
+# $n$ students, a course's rate has the beta distribution with $a + k$ and $b + n - k$,
+# as if $a + b$ typical students had joined the class. Its mean is
+# $(a + k) / (a + b + n)$, which lies between the usual rate and the course's own, and
+# the nearer to its own the more students it has. The same distribution gives us an
+# interval.
 
 
 # %%
@@ -146,8 +160,9 @@ table(shrink(classes, a=2, b=18))
 # With 20 typical students added, two of whom miss, the seminar falls to
 # $6 / 30 = 0.20$ and gets a wide interval. Calculus hardly moves, and is now first.
 #
-# Before we count real attempts, we should see how the grades were read. If a line of
-# this table is wrong for your institution, set `failing:`.
+# Before we count real attempts, we should see how the grades were read. Everything in
+# this section rests on it, and institutions differ: a D passes at one and fails at
+# another. If a line of this table is wrong for yours, set `failing:`.
 
 # %%
 spelled = tried.groupby("result", observed=True).grade.agg(
@@ -182,6 +197,15 @@ def marks_of(grades: pd.Series, missed: pd.Series) -> pd.Series:
     return (marks - marks.mean()) / marks.std() * -np.sign(marks.corr(missed))
 
 
+# %% [markdown]
+# `marks_of` reads the grades as letters and as numbers, and keeps whichever reading
+# understands more of them. Its last line turns the scale over if high marks go with
+# failing, as they do where 1 is best.
+#
+# From here on we count **first attempts** only. A second attempt is made by someone who
+# has already missed once, so including it would count the same difficulty twice.
+
+# %%
 every = numbered(tried).assign(result=tried.result, resat=tried.resat)
 every["missed"] = every.result.isin(["failed", "withdrew"])
 decided = every.missed | (every.result == "passed")
@@ -195,6 +219,11 @@ say(
 # %% [markdown]
 # What is usual, $a$ and $b$, we learn from the courses themselves: we choose the values
 # under which their counts are likeliest. This is called *empirical Bayes*.
+#
+# The beta-binomial distribution gives the chance of a course's count of misses, if its
+# rate was drawn from a beta distribution. We minimize the **surprise**, the negative
+# logarithm of that chance, over all courses. Working with the logarithms of $a$ and $b$
+# keeps both positive.
 
 
 # %%
@@ -213,15 +242,20 @@ def tally(rows: pd.DataFrame) -> pd.DataFrame:
     return by_course.agg(students="size", missed="sum").rename(index=str)
 
 
-# %%
 counts = tally(first).filter(courses.index, axis=0)
 prior = usual(counts)
 say("Each course is joined by {n:.0f} typical students.", n=prior.sum())
 
 # %% [markdown]
+# That number is $a + b$, and it says how alike the courses are. If they all had much
+# the same rate, it would be large, and we would believe little of any one course's
+# record. If they differ widely it is small, and each course mostly speaks for itself.
+#
 # Does shrinking help? We estimate each rate from a random half of the students, and
 # score the estimates on the other half by their squared error, course by course. The
-# baselines are the plain rate, and one rate for all courses.
+# baselines are the two extremes between which shrinking steers: the plain rate, which
+# believes each course entirely, and one rate for all, which believes none. Errors are
+# in squared percentage points, so 25 is a typical miss of five points.
 
 
 # %%
@@ -236,7 +270,6 @@ def errors(seen: pd.DataFrame, unseen: pd.DataFrame) -> pd.DataFrame:
     return (100 * pd.DataFrame(guesses).sub(truth, axis=0)).dropna() ** 2
 
 
-# %%
 lot = np.random.default_rng(seed).random(first.student.max() + 1)[first.student]
 squared = errors(tally(first[lot < 0.5]), tally(first[lot >= 0.5]))
 rival = squared.drop(columns="shrunk rate").mean().idxmin()
@@ -251,10 +284,18 @@ say(
 )
 
 # %% [markdown]
+# None of the errors can reach zero, since the second half is a noisy measure too.
+# Shrinking has most to offer where classes are small; where they are all large, it
+# changes little, and so costs little.
+#
 # A high rate may mean a hard course, or a course that weaker students take. To tell
 # them apart we predict each miss from the student's marks in all *other* courses, each
 # measured against its own class. A course's **excess** is its rate minus the rate so
 # predicted.
+#
+# An excess of 0.10 means that ten more students in a hundred miss this course than
+# their other marks would lead us to expect. The course's own mark must stay out of the
+# prediction, or we would be explaining a failure by itself.
 
 
 # %%
@@ -264,9 +305,8 @@ def excess(rows: pd.DataFrame) -> pd.DataFrame:
     own = above.groupby(rows.student)
     # One made-up average mark keeps a short record from looking extreme.
     others = ((own.transform("sum") - above) / own.transform("size")).to_frame("others")
-    predicted = (
-        LogisticRegression().fit(others, rows.missed).predict_proba(others)[:, 1]
-    )
+    model = LogisticRegression().fit(others, rows.missed)
+    predicted = model.predict_proba(others)[:, 1]
     beyond = (rows.missed - predicted).groupby(rows.course, observed=True)
     found = pd.DataFrame({"excess": beyond.mean(), "margin": 1.96 * beyond.sem()})
     return found.rename(index=str)
@@ -279,9 +319,12 @@ say(
 )
 
 # %% [markdown]
-# Next, what becomes of those who miss? They **retake** the course, or go on without
-# it, or are **gone**: never seen in a later term. Someone who failed last term has had
-# no time to come back, so we judge only attempts that two full terms have followed. A
+# Some of those will be there by luck, about one in forty of all courses, so use the
+# excess to interpret a high rate and not to hunt for one.
+#
+# Next, what becomes of those who miss? They **retake** the course, or go on without it,
+# or are **gone**: never seen in a later term. Someone who failed last term has had no
+# time to come back, so we judge only attempts that two full terms have followed. A
 # small summer term does not count as one.
 
 
@@ -298,7 +341,6 @@ def aftermath(first: pd.DataFrame, every: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-# %%
 settled = aftermath(first, every if calendar else every.assign(term=0))
 setbacks = settled[settled.missed]
 say(
@@ -313,8 +355,12 @@ say(
 )
 
 # %% [markdown]
-# Now we can publish, with care: a rate times a total is a count of people. So a rate
-# is left blank unless both those who passed and those who did not reach the privacy
+# Leaving need not be the effect of failing. Someone who has decided to leave may stop
+# working first, and so fail because they are leaving. But a failure is often where a
+# student who is about to be lost can last be reached.
+#
+# Now we can publish, with care: a rate times a total is a count of people. So a rate is
+# left blank unless both those who passed and those who did not reach the privacy
 # threshold, and the same goes for the shares retaken and gone. A course's size is
 # public too. Where the attempts differ from it by only a few, the difference would
 # count withdrawals, so we state the rate as if for a class of that size.
@@ -333,6 +379,18 @@ def safe_rates(
     return stated[students >= fewest][["students"]].join(rates[["rate", "low", "high"]])
 
 
+table(safe_rates(classes, classes.students, np.array([2, 18]), fewest=10))
+
+# %% [markdown]
+# Of our three made-up courses, only Calculus and Drawing have ten students of each
+# kind, so the seminar keeps its size and loses its rate.
+#
+# The shares retaken and gone need one more check. Together with those who did neither
+# they add up to all who missed, so two of them could give away a small third. Where
+# that would happen we withhold the share gone.
+
+
+# %%
 def safe_shares(setbacks: pd.DataFrame, fewest: int) -> pd.DataFrame:
     by_course = setbacks.groupby("course", observed=True)
     parts, total = by_course[["retaken", "gone"]].sum(), by_course.size()
@@ -342,7 +400,6 @@ def safe_shares(setbacks: pd.DataFrame, fewest: int) -> pd.DataFrame:
     return parts.div(total, axis=0).where(safe).round(2).rename(index=str)
 
 
-# %%
 rates = safe_rates(counts, courses.students, prior, fewest)
 more = beyond.join(safe_shares(setbacks, fewest))
 gateways = rates.join(more.filter(rates.dropna().index, axis=0)).round(3)
@@ -364,11 +421,13 @@ chapter.needs(
 
 # %% [markdown]
 # We rank by the low end of the interval, so that a course comes first only if its rate
-# is surely high.
+# is surely high. A large course with a moderate rate can then come ahead of a small one
+# with an alarming rate, which is also the order in which they deserve a committee's
+# time. Beside each rate we draw the one that its students' other marks predict.
 
 # %%
 hardest = gateways.dropna(subset="rate").head(12)
-names = (hardest.index + ": " + hardest.title).str[:48]
+names = labels_of(hardest.title)
 plt.figure(figsize=(7.5, 1.2 + 0.27 * len(hardest)))
 plt.hlines(names, hardest.low, hardest.high, lw=1.5)
 plt.plot(hardest.rate, names, "o", label="not passed, with its 95% interval")
@@ -390,6 +449,14 @@ chapter.figure(
 # %%
 shown = hardest[["title", "students", "rate", "excess", "retaken", "gone"]].head(6)
 table(shown.dropna(axis=1, how="all"), "The first gateways. Blanks are small groups.")
+
+# %% [markdown]
+# The columns suggest different remedies. A high excess points at the course. A high
+# rate with no excess points at preparation, or at who is sent there. And a course that
+# is mostly retaken costs its students time, while one after which many are gone may
+# cost them the degree.
+
+# %%
 top = hardest.iloc[0]
 others = [f"{row.title} ({row.rate:.0%})" for row in hardest.iloc[1:3].itertuples()]
 chapter.headline(
@@ -421,7 +488,8 @@ chapter.needs(has_failures and calendar, TERMS if has_failures else GRADES)
 # students. So we take turns: estimate each student's strength given the difficulties,
 # and each class's difficulty given the strengths. Last, a historian and a physicist
 # with equal marks will not do equally well in optics, so we compare students within a
-# field.
+# field. A positive residual then means that a student did better than others like them
+# in the same class.
 
 
 # %%
@@ -435,6 +503,22 @@ def net_marks(rows: pd.DataFrame) -> pd.Series:
     return net
 
 
+marked = pd.DataFrame({"student": [0, 1, 0], "course": list("XXY"), "mark": [1, -1, 0]})
+table(marked.assign(net=net_marks(marked.assign(term=1))))
+
+# %% [markdown]
+# A **class** here is one course in one term, so a year with a harsh examiner is taken
+# out too. In the made-up case above, two students get 1 and -1 in course X, and the
+# stronger goes on alone to Y and gets 0. The mean of Y would call that an average
+# result. Taking turns sees that Y must have been hard, and gives the student credit for
+# it.
+#
+# `residuals` then removes what a regression can predict from the student's record
+# *before* that term. Later marks are no part of it, since they may be results of the
+# very choice that we are studying.
+
+
+# %%
 def residuals(rows: pd.DataFrame) -> pd.Series:
     net = net_marks(rows)
     terms = net.groupby([rows.student, rows.term]).agg(total="sum", load="size")
@@ -449,8 +533,9 @@ def residuals(rows: pd.DataFrame) -> pd.Series:
 
 # %% [markdown]
 # For each ordered pair among the largest courses we take the students who tried both.
-# `gap` is 0 if the courses were taken together, positive if `a` came first, and
-# negative if `b` did.
+# Smaller courses would add thousands of comparisons with too few students to show
+# anything, and each would make the others harder to believe. `gap` is 0 if the courses
+# were taken together, positive if `a` came first, and negative if `b` did.
 
 
 # %%
@@ -470,6 +555,9 @@ table(
 )
 
 # %% [markdown]
+# X and Y were taken together, and both came before Z. Each pair appears in both orders,
+# so that later we can ask about either course.
+#
 # We make two kinds of comparison. Is the mean of the two residuals different when the
 # courses are taken **together** than apart? And where both orders are common, is the
 # residual in `b` different **after** `a` than without it? "Without" includes those who
@@ -484,6 +572,16 @@ def sums(scores: pd.Series, *by: pd.Series) -> pd.DataFrame:
     return powers.groupby(list(by), observed=True).sum()
 
 
+table(sums(pd.Series([1, 2, 6]), pd.Series(["these", "these", "those"])))
+
+# %% [markdown]
+# There are thousands of pairs, so we never keep their groups of students, only three
+# sums for each: the count, the total and the total of squares. Those give a mean and a
+# spread. Better still, they can be subtracted: the students who took `b` without `a`
+# are all who took `b`, less those who had taken `a` by then.
+
+
+# %%
 def contrasts(rows: pd.DataFrame, most: int, least: int) -> dict[str, tuple]:
     """For each kind of comparison, the sums of its two groups, by pair."""
     pairs = pair_up(rows, most)
@@ -491,22 +589,16 @@ def contrasts(rows: pd.DataFrame, most: int, least: int) -> dict[str, tuple]:
     def among(chosen: pd.Series, scores: pd.Series) -> pd.DataFrame:
         return sums(scores[chosen], pairs.a[chosen], pairs.b[chosen])
 
-    once, mean = (
-        pairs.a.cat.codes < pairs.b.cat.codes,
-        pairs.eval("(residual_a + residual_b) / 2"),
-    )
+    once = pairs.a.cat.codes < pairs.b.cat.codes
+    mean = (pairs.residual_a + pairs.residual_b) / 2
     after, by_then = (
         among(side, pairs.residual_b) for side in (pairs.gap > 0, pairs.gap >= 0)
     )
     either_way = after.n.swaplevel().reindex(after.index) >= least
     without = sums(rows.residual, rows.course.rename("b")).sub(by_then, level="b")
-    return {
-        "together": (
-            among(once & (pairs.gap == 0), mean),
-            among(once & (pairs.gap != 0), mean),
-        ),
-        "b after a": (after[either_way], without),
-    }
+    together = among(once & (pairs.gap == 0), mean)
+    apart = among(once & (pairs.gap != 0), mean)
+    return {"together": (together, apart), "b after a": (after[either_way], without)}
 
 
 # %% [markdown]
@@ -515,9 +607,14 @@ def contrasts(rows: pd.DataFrame, most: int, least: int) -> dict[str, tuple]:
 # out the error both from the groups' own spreads and from their pooled spread, and take
 # the larger.
 #
-# Among a thousand tests of
-# nothing, fifty come out below 0.05. The Benjamini-Hochberg rule turns $p$ values into
-# $q$ values: of all that we report with $q < 0.05$, we expect at most 5% to be false.
+# A $p$ value is the chance of so large a difference if there were really none. Among a
+# thousand tests of nothing, then, fifty come out below 0.05. The Benjamini-Hochberg
+# rule turns $p$ values into $q$ values: of all that we report with $q < 0.05$, we
+# expect at most 5% to be false.
+#
+# The rule sorts the $p$ values, and asks more of each the fewer there are like it.
+# Among a hundred tests, a lone $p$ of 0.01 is just what chance would give. Thirty of
+# them are not. Here are the smallest $q$ values of both cases.
 
 
 # %%
@@ -527,10 +624,8 @@ def t_tests(x: pd.DataFrame, y: pd.DataFrame, least: int) -> pd.DataFrame:
     scatter = [group.squares - group.total**2 / group.n for group in (x, y)]
     pooled = sum(scatter) / (x.n + y.n - 2) * (1 / x.n + 1 / y.n)
     apart = scatter[0] / (x.n - 1) / x.n + scatter[1] / (y.n - 1) / y.n
-    difference, error = (
-        x.total / x.n - y.total / y.n,
-        np.sqrt(np.maximum(pooled, apart)),
-    )
+    difference = x.total / x.n - y.total / y.n
+    error = np.sqrt(np.maximum(pooled, apart))
     p = 2 * stats.t.sf(difference.abs() / error, np.minimum(x.n, y.n) - 1)
     found = {"difference": difference, "margin": 1.96 * error, "p": p}
     return pd.DataFrame(found).dropna().reset_index()
@@ -545,9 +640,14 @@ def associations(rows: pd.DataFrame, most: int = 150, least: int = 30) -> pd.Dat
     return tests.assign(q=q).sort_values("p", ignore_index=True)
 
 
+for small in (1, 30):
+    p_values = [0.01] * small + [0.5] * (100 - small)
+    print(small, stats.false_discovery_control(p_values).min().round(2))
+
 # %% [markdown]
 # As a check, we also shuffle the marks within each class. Every link between a student
-# and a mark is then broken, so anything that we find there is false.
+# and a mark is then broken, while each class keeps its size and its difficulty. So
+# anything that we find there is false, and a sound method should find next to nothing.
 
 
 # %%
@@ -566,11 +666,7 @@ tests = {
     "shuffled marks": associations(shuffle_marks(mapped, seed), most, least),
 }
 found = {
-    name: {
-        "tests": len(t),
-        "p < 0.05": (t.p < 0.05).sum(),
-        "q < 0.05": (t.q < 0.05).sum(),
-    }
+    name: {"tests": len(t), "p < 0.05": sum(t.p < 0.05), "q < 0.05": sum(t.q < 0.05)}
     for name, t in tests.items()
 }
 table(pd.DataFrame(found).T, f"Comparisons with {least} students or more on each side.")
@@ -578,7 +674,8 @@ table(pd.DataFrame(found).T, f"Comparisons with {least} students or more on each
 # %% [markdown]
 # The middle column is what we would have reported without the correction. Here is what
 # remains with it. A negative difference for "together" is a pair that goes badly in one
-# term, and a positive one for "b after a" is an order that goes well.
+# term, and a positive one for "b after a" is an order that goes well. For scale, half a
+# standard deviation is about the step from the middle of a class to its top third.
 
 # %%
 linked = tests["real marks"].query("q < 0.05").astype({"a": str, "b": str})
@@ -595,10 +692,14 @@ else:
     say("No pair and no order stands out from chance.")
 
 # %% [markdown]
-# These are **associations**, not effects. Students who take two courses at once may be
-# catching up, or working less, in ways that their earlier marks do not show. And those
-# who fail a first course often never reach the second. A line here is a reason to ask
-# the two teachers, and no reason to forbid a timetable.
+# A list with few lines, or none, does not prove the advisers wrong. We have asked for
+# strong evidence, and a modest effect in a pair that few students take will not supply
+# it.
+#
+# What we do find are **associations**, not effects. Students who take two courses at
+# once may be catching up, or working less, in ways that their earlier marks do not
+# show. And those who fail a first course often never reach the second. A line here is a
+# reason to ask the two teachers, and no reason to forbid a timetable.
 
 # %% [markdown]
 # ## What a major really takes
@@ -610,21 +711,25 @@ chapter.needs(calendar, TERMS)
 # A handbook prints the plan for a degree. To see the plan that students follow, we
 # number each student's own terms from 1. Those who were already there in the first term
 # on record may have started earlier, so we leave them out.
+#
+# A term in which a student took nothing gets no number, so someone who takes a year off
+# resumes where they stopped. And a repeated course counts where it was first tried,
+# which is where the student's plan had it.
 
 
 # %%
 def own_terms(rows: pd.DataFrame) -> pd.DataFrame:
-    """The first attempts of students whose start is on record, with their term's
-    number.
-    """
+    """First attempts of students whose start is on record, with the term's number."""
     rows = rows[rows.groupby("student").term.transform("min") > rows.term.min()]
     number = rows.groupby("student").term.rank(method="dense").astype(int)
     return rows.assign(number=number).drop_duplicates(["student", "course"])
 
 
 # %% [markdown]
-# The usual term of every field's courses goes to `tables/paths.csv`. We draw the
-# largest field, or the first of the settings' example subjects that is one.
+# A course's **usual term** in a field is the median of those numbers. Set beside the
+# handbook's plan, it shows which courses students put off, and which they take without
+# being told to. It goes to `tables/paths.csv` for every field. We draw the largest
+# field, or the first of the settings' example subjects that is one.
 
 # %%
 steps = own_terms(with_field(enrollments, courses.department))
@@ -636,18 +741,18 @@ paths = paths.assign(
 chapter.export(
     "paths", paths.sort_values(["field", "term"])[["field", "term", "course", "title"]]
 )
-
-
 say(
-    "It has {n:,} courses of {fields} fields.",
+    "It has {n:,} rows, for {fields} fields.",
     n=len(paths),
     fields=paths.field.nunique(),
 )
 
 # %% [markdown]
 # Each cell of the picture is the share who took the course, among the field's students
-# who have reached that term. A cell is blank if it, or the rest of its column, is a
-# small group.
+# who have reached that term. Dividing by those who have reached the term keeps recent
+# entrants, who have had no time for a fourth year, from making late courses look rare.
+# We sort the courses by when they are taken on average, so a fixed plan shows as a
+# staircase. A cell is blank if it, or the rest of its column, is a small group.
 
 
 # %%
@@ -661,12 +766,10 @@ def plan(steps: pd.DataFrame, fewest: int, most: int = 18) -> pd.DataFrame:
     return (safe / present).loc[when.sort_values().index].dropna(axis=1, how="all")
 
 
-fields = (
-    steps.groupby("field").student.nunique().sort_values(ascending=False, kind="stable")
-)
-field = next(
-    iter([*fields.filter(settings.examples.subjects).index, *fields.index]), ""
-)
+by_field = steps.groupby("field").student.nunique()
+fields = by_field.sort_values(ascending=False, kind="stable")
+wanted = [*fields.filter(settings.examples.subjects).index, *fields.index]
+field = wanted[0] if wanted else ""
 shares = plan(steps[steps.field == field], fewest)
 
 # %%
@@ -677,7 +780,7 @@ chapter.needs(
 
 # %%
 plt.figure(figsize=(8, 1 + 0.28 * len(shares)))
-labelled = shares.set_axis((shares.index + ": " + courses.title[shares.index]).str[:48])
+labelled = shares.set_axis(labels_of(courses.title[shares.index]))
 sns.heatmap(labelled, annot=True, fmt=".0%", cmap="Blues", vmin=0, cbar=False, lw=1)
 plt.gca().set(xlabel="the student's own term", ylabel="")
 chapter.figure(
@@ -699,19 +802,28 @@ for number, column in shares.items():
     if len(left := column.drop(stops).dropna()):
         stops[left.idxmax()] = f"{number}. {courses.title[left.idxmax()]}"
 points = chapter.load(5, "map")
-low, high = points.loc[shares.index].min(), points.loc[shares.index].max()
-margin = 0.1 * (high - low).max()
+low, high = points.loc[list(stops)].min(), points.loc[list(stops)].max()
+margin = 0.2 * (high - low).max() + 0.01 * np.ptp(points.to_numpy())
 view = points[((points >= low - margin) & (points <= high + margin)).all(axis=1)]
-ax = draw_map(
-    view, None, pd.Series(stops), shares.index, plt.subplots(figsize=(8, 5.5))[1]
-)
-for start, end in pairwise(points.loc[list(stops)].to_numpy()):
+ax = draw_map(view, highlight=shares.index, ax=plt.subplots(figsize=(8, 5.5))[1])
+route = points.loc[list(stops)].to_numpy()
+for start, end in pairwise(route):
     ax.annotate("", end, start, arrowprops={"arrowstyle": "->", "color": PALETTE[5]})
+# Points along the arrows keep the labels off them.
+shafts = np.linspace(route[:-1], route[1:], 60).reshape(-1, 2)
+obstacles = pd.concat([view, pd.DataFrame(shafts, columns=["x", "y"])])
+write_labels(ax, obstacles, pd.Series(stops))
 chapter.figure(
     "path",
     f"The path of {field} across its part of the map. Its most-taken courses are blue.",
     "The map in grey, with arrows from each term's commonest course to the next.",
 )
+
+# %% [markdown]
+# A long arrow is a step between two communities of students, such as from a large
+# introduction that everyone takes into the field's own courses. Short arrows within one
+# island are terms spent among the same classmates. The path joins each term's commonest
+# choice, so no single student need have walked all of it.
 
 # %% [markdown]
 # ## The prerequisite graph
@@ -731,15 +843,20 @@ chapter.needs(
 )
 
 # %% [markdown]
-# Draw an arrow from each prerequisite to the course that needs it. Curricular Analytics
-# (Heileman and others, 2018) gives each course two numbers. Its **blocking factor** is
-# the number of courses that lie beyond it, all of which wait if it is failed. Its
-# **delay factor** is the number of courses on the longest chain through it, which is
-# the fewest terms in which that chain can be finished.
+# A failure costs one term if nothing waits for the course, and may cost a year if much
+# does. To see which, draw an arrow from each prerequisite to the course that needs it.
+# Curricular Analytics (Heileman and others, 2018) gives each course two numbers. Its
+# **blocking factor** is the number of courses that lie beyond it, all of which wait if
+# it is failed. Its **delay factor** is the number of courses on the longest chain
+# through it, which is the fewest terms in which that chain can be finished.
 #
 # A catalog may hold a **cycle**, in which courses require one another. Chains have no
 # length there, so we first merge each cycle into one node that counts for all its
 # courses.
+#
+# With the cycles gone, the courses can be put in an order in which every arrow points
+# forward. One pass along that order finds the longest chain up to each course, and one
+# pass back finds the longest chain onward from it. Their sum is the delay factor.
 
 
 # %%
@@ -751,17 +868,12 @@ def factors(graph: nx.DiGraph) -> pd.DataFrame:
         up_to[node] = size[node] + max(map(up_to.get, merged.pred[node]), default=0)
     for node in reversed(order):
         onward[node] = max((size[n] + onward[n] for n in merged.succ[node]), default=0)
-    found = {
-        course: (
-            len(nx.descendants(graph, course)),
-            up_to[node] + onward[node],
-            size[node] > 1,
-        )
-        for course, node in merged.graph["mapping"].items()
-    }
-    return pd.DataFrame.from_dict(
-        found, "index", columns=["blocking", "delay", "in_cycle"]
-    )
+    found = {}
+    for course, node in merged.graph["mapping"].items():
+        blocking = len(nx.descendants(graph, course))
+        found[course] = blocking, up_to[node] + onward[node], size[node] > 1
+    columns = ["blocking", "delay", "in_cycle"]
+    return pd.DataFrame.from_dict(found, "index", columns=columns)
 
 
 # %% [markdown]
@@ -775,7 +887,9 @@ table(factors(small).sort_index()[["blocking", "delay"]].T)
 # %% [markdown]
 # D blocks C, E and F, and its longest chain is D, C, E. A real catalog also offers
 # choices, "A or B", and exemptions. The two factors count every stated arrow, so we add
-# `blocking_strict`, which counts only arrows that leave no way round.
+# `blocking_strict`, which counts only arrows that leave no way round. Where the two
+# counts are far apart, the course is one door of several. Where they agree, everyone
+# who wants what lies beyond must pass it.
 
 # %%
 graph = nx.DiGraph(zip(stated.course_a, stated.course_b, strict=True))
@@ -797,6 +911,10 @@ table(
 )
 
 # %% [markdown]
+# The two factors ask different things. A course may block many others that can all be
+# taken the next term, or only a few that form one long chain. The first matters to many
+# students, and the second to how soon any of them can finish.
+#
 # A course that is high on this list and is also a gateway deserves the committee's
 # first hour. A cycle deserves a look too: it is an error in the catalog, or a set of
 # courses meant to be taken together, or a choice that leads back on itself.
@@ -849,6 +967,19 @@ def kept_order(rows: pd.DataFrame, pairs: pd.DataFrame, least: int) -> pd.DataFr
     return found[found.both >= least]
 
 
+record = pd.DataFrame({"student": [0, 1, 2] * 2, "course": list("XXXYYY")})
+one_pair = pd.DataFrame({"course_a": ["X"], "course_b": ["Y"]})
+table(kept_order(record.assign(term=[1, 1, 2, 2, 1, 1]), one_pair, least=1))
+
+# %% [markdown]
+# In that made-up record, three students took both courses: one in order, one together
+# and one the other way round. Only the first counts as having had X first.
+#
+# For the unwritten orders we have no list of pairs to check, so `habits` tries every
+# pair among the largest courses.
+
+
+# %%
 def habits(rows: pd.DataFrame, most: int, least: int) -> pd.DataFrame:
     """The ordered pairs of large courses whose order nine students in ten keep."""
     large = rows[rows.course.isin(rows.course.value_counts().index[:most])]
@@ -862,9 +993,8 @@ def habits(rows: pd.DataFrame, most: int, least: int) -> pd.DataFrame:
 
 
 # %% [markdown]
-# A habit counts as unwritten only if no chain of stated prerequisites explains it. We
-# show shares in steps of five points, without totals, so that the few students who
-# went the other way cannot be counted.
+# A habit counts as unwritten only if no chain of stated prerequisites explains it. If C
+# needs B and B needs A, then everyone takes A before C, and that is no news.
 
 # %%
 enough = max(50, 5 * fewest)
@@ -874,15 +1004,21 @@ common = habits(enrollments, chapter.by_effort(quick=40, standard=80), enough)
 explained = [
     a in chains and b in nx.descendants(chains, a) for a, b in common.to_numpy()
 ]
+unwritten = common[~np.array(explained, bool)]
 orders = pd.concat(
     [
         kept_order(enrollments, written, enough).assign(stated=True),
-        kept_order(enrollments, common[~np.array(explained, bool)], enough).assign(
-            stated=False
-        ),
+        kept_order(enrollments, unwritten, enough).assign(stated=False),
     ],
     ignore_index=True,
 )
+say("{n:,} pairs have {least} students who took both.", n=len(orders), least=enough)
+
+# %% [markdown]
+# An order that nearly everyone keeps has only a few exceptions, and an exact share
+# would count them. So we show shares in steps of five points, without totals, and give
+# only a bound where one side is a small group. Here is how 60 of 100 is shown, and how
+# 98 of 100.
 
 
 # %%
@@ -894,6 +1030,12 @@ def rough_share(hits: int, total: int, fewest: int) -> str:
     return f"under {bound:.0f}%" if hits < fewest else f"over {100 - bound:.0f}%"
 
 
+print(rough_share(60, 100, fewest=10), rough_share(98, 100, fewest=10))
+
+# %% [markdown]
+# The whole list goes to a file, with the commonest pairs first.
+
+# %%
 kept = orders.sort_values("both", ascending=False, kind="stable")
 kept = kept.assign(
     title_a=kept.course_a.map(courses.title),
@@ -904,6 +1046,14 @@ kept = kept.assign(
 )
 public = ["course_a", "title_a", "course_b", "title_b", "kept"]
 chapter.export("orders", kept[[*public, "stated"]])
+
+# %% [markdown]
+# A committee will care about two ends of that list: the rules that students often do
+# not keep, and the orders that they keep with no rule. The first may be a prerequisite
+# that is not needed. The second may be one that is needed, and that students hear of
+# only from each other.
+
+# %%
 broken = kept[
     kept.stated & (kept.both - kept.a_first >= np.maximum(0.2 * kept.both, fewest))
 ]
@@ -947,73 +1097,53 @@ chapter.needs(
 # Every course will move a little, since the students differ. To learn how much, we also
 # split the students at random. That makes four spaces. Two halves of one period differ
 # by noise alone; two halves of different periods differ by noise and change.
+#
+# We compare the two halves within each period, and each early half with the late half
+# that has the *other* students. Then nobody is on both sides of a comparison, and
+# shared people cannot make two spaces look alike.
+#
+# Only courses that are well attended in all four parts take part, and we want at least
+# thirty. We keep few dimensions, at most a quarter as many as there are courses. With
+# more, a rotation would be free enough to put every course on its partner, and nothing
+# could be seen to move.
+#
+# We cut the record at the full term that comes nearest to dividing the enrollments in
+# half, so that the two periods are about equally noisy.
 
 
 # %%
-def moves(rows: pd.DataFrame, later: pd.Series, seed: int, least: int) -> pd.DataFrame:
-    """By course, two moves within a period, two across periods, and the sizes behind
-    them.
-    """
-    half = np.random.default_rng(seed).integers(2, size=rows.student.max() + 1)[
-        rows.student
-    ]
-    parts = [
-        rows[(later == p) & (half == h)] for p, h in product([False, True], [0, 1])
-    ]
+def four_spaces(
+    rows: pd.DataFrame, later: pd.Series, seed: int, least: int
+) -> tuple[list[np.ndarray], pd.DataFrame]:
+    """Vectors from each half of each period, and the courses' sizes in each."""
+    halves = np.random.default_rng(seed).integers(2, size=rows.student.max() + 1)
+    half = halves[rows.student]
+    parts = [rows[(later == p) & (half == h)] for p, h in product([0, 1], [0, 1])]
     sizes = pd.concat([part.course.value_counts(sort=False) for part in parts], axis=1)
     sizes = sizes[(sizes >= least).all(axis=1)].rename(index=str)
-    if len(sizes) < 30:
+    spaces = []
+    for part in parts if len(sizes) >= 30 else []:
+        common = part.assign(course=part.course.cat.set_categories(list(sizes.index)))
+        vectors = train(common.dropna(subset="course")).unit
+        centered = unit(vectors - vectors.mean(axis=0))
+        spaces.append(centered[:, : min(32, len(sizes) // 4)])
+    return spaces, sizes
+
+
+def moves(rows: pd.DataFrame, later: pd.Series, seed: int, least: int) -> pd.DataFrame:
+    """By course, two moves within a period and two across, with their sizes."""
+    spaces, sizes = four_spaces(rows, later, seed, least)
+    if not spaces:
         return pd.DataFrame()
-    kept = [part.course.cat.set_categories(list(sizes.index)) for part in parts]
-    parts = [
-        part.assign(course=own).dropna(subset="course")
-        for part, own in zip(parts, kept, strict=True)
-    ]
-    spaces = [train(part).unit for part in parts]
-    spaces = [
-        unit(each - each.mean(axis=0))[:, : min(32, len(sizes) // 4)] for each in spaces
-    ]
     found = []
-    for kind, i, j in [
-        ("within", 0, 1),
-        ("within", 2, 3),
-        ("across", 0, 3),
-        ("across", 1, 2),
-    ]:
+    for i, j in [(0, 1), (2, 3), (0, 3), (1, 2)]:
+        kind = "within" if i // 2 == j // 2 else "across"
         turned = spaces[i] @ orthogonal_procrustes(spaces[i], spaces[j])[0]
         move = 1 - (unit(turned) * unit(spaces[j])).sum(axis=1)
         size = stats.hmean(sizes.iloc[:, [i, j]], axis=1)
-        course = list(sizes.index)
-        found.append(
-            pd.DataFrame({"course": course, "kind": kind, "move": move, "size": size})
-        )
+        columns = {"kind": kind, "move": move, "size": size}
+        found.append(pd.DataFrame({"course": list(sizes.index), **columns}))
     return pd.concat(found, ignore_index=True)
-
-
-# %% [markdown]
-# Small courses are noisier, so we fit a line to the moves within a period, against the
-# course's size, both on logarithmic scales. The **bar** is that line, raised until only
-# one such move in a hundred is above it. A course has changed if both of its moves
-# across periods clear the bar, and exceed both of its own moves within a period.
-
-
-# %%
-def changed(found: pd.DataFrame) -> pd.DataFrame:
-    """By course, its smaller move across periods as a multiple of the bar, and a
-    verdict.
-    """
-    within, logs = (
-        found.kind == "within",
-        np.log(found[["size", "move"]].clip(lower=1e-6)),
-    )
-    line = np.polyfit(logs["size"][within], logs.move[within], 1)
-    beyond = logs.move - np.polyval(line, logs["size"])
-    ratio = np.exp(beyond - beyond[within].quantile(0.99))
-    across = ratio[~within].groupby(found.course).min()
-    noise = ratio[within].groupby(found.course).max()
-    return pd.DataFrame(
-        {"across": across, "within": noise, "changed": across > noise.clip(lower=1)}
-    )
 
 
 middle = full_terms(enrollments)[1:]
@@ -1026,7 +1156,32 @@ chapter.needs(
     "Comparing periods needs thirty courses that are well attended in both.",
 )
 
+# %% [markdown]
+# Small courses are noisier, so we fit a line to the moves within a period, against the
+# course's size, both on logarithmic scales. The **bar** is that line, raised until only
+# one such move in a hundred is above it. A course has changed if both of its moves
+# across periods clear the bar, and exceed both of its own moves within a period.
+#
+# Every course that we compared goes to `tables/changes.csv`. One with 1 under `across`
+# has just reached the bar, and one with 3 has moved three times as far. If the
+# curriculum has been stable, finding no such course is the right answer.
+
+
 # %% tags=["approximate"]
+def changed(found: pd.DataFrame) -> pd.DataFrame:
+    """By course, its moves as multiples of the bar, and a verdict."""
+    within = found.kind == "within"
+    logs = np.log(found[["size", "move"]].clip(lower=1e-6))
+    line = np.polyfit(logs["size"][within], logs.move[within], 1)
+    beyond = logs.move - np.polyval(line, logs["size"])
+    ratio = np.exp(beyond - beyond[within].quantile(0.99))
+    across = ratio[~within].groupby(found.course).min()
+    noise = ratio[within].groupby(found.course).max()
+    return pd.DataFrame(
+        {"across": across, "within": noise, "changed": across > noise.clip(lower=1)}
+    )
+
+
 verdicts = changed(measured).join(courses.title).sort_values("across", ascending=False)
 movers = verdicts[verdicts.changed].drop(columns="changed")
 chapter.export("changes", verdicts.round(2).reset_index())
@@ -1085,6 +1240,10 @@ table(pd.Series((2 + 0.6 * sizes) / (20 + sizes), sizes, name="shrunk rate"))
 # %% tags=["solution"]
 chance = np.random.default_rng(0).random(2000)
 print((chance < 0.05).sum(), (stats.false_discovery_control(chance) < 0.05).sum())
+
+# %% [markdown] tags=["solution"]
+# About a hundred $p$ values are, each of which would look like a finding if it stood
+# alone. No $q$ value is.
 
 # %% [markdown]
 # **Exercise 3.** In a curriculum where B and C need A, and D needs both B and C, the

@@ -62,12 +62,13 @@ data, settings, seed = chapter.data, chapter.settings, chapter.seed
 # Here are two made-up classes of two learners, over three days. In the first, the
 # shares of the class that use the forum are 1, 1 and 0. In the second they are 1, 0.5
 # and 1.
+#
+# Each row below is a learner and each column a day. The measure asks only who came, and
+# not how often they clicked, so one tireless learner cannot sway it.
 
 # %%
-last_year, this_year = (
-    np.array([[1, 1, 0], [5, 1, 0]]),
-    np.array([[1, 0, 9], [1, 2, 9]]),
-)
+last_year = np.array([[1, 1, 0], [5, 1, 0]])
+this_year = np.array([[1, 0, 9], [1, 2, 9]])
 print(f"lost use {lost_use(last_year, this_year):.2f}")
 
 # %% [markdown]
@@ -85,24 +86,26 @@ chapter.requires(chapter.load(8, "split")["usable"], "It needs the alert model."
 
 # %% [markdown]
 # We take the same training and test offerings, and the same model at the end of week 4.
-# `model_risk` trains it on whatever features we give it, so each question below changes
-# one input and leaves the rest alone.
+# The offerings that teach had ended before those that test began their second week, and
+# only learners who are still enrolled are scored.
 
 # %%
 train, test = (chapter.load(8, "split")[side] for side in ("train", "test"))
-roster = data.roster[
-    data.roster["offering"].isin(train + test) & data.roster["at_risk"].notna()
-]
+roster = data.roster[data.roster["offering"].isin(train + test)]
+roster = roster[roster["at_risk"].notna()]
 WEEK, threshold = 4, settings.privacy_threshold
 at_risk, offerings = outcomes(roster), data.offerings
-events = among_enough(
-    data.events(train + test, before=70, items=True), "resource", "learner", threshold
-)
+events = data.events(train + test, before=70, items=True)
+events = among_enough(events, "resource", "learner", threshold)
 classes = cohorts_at(WEEK, roster, events, data.submissions, settings.background)
-present, resources = (
-    {name: classes[name] for name in test},
-    paper_resources(events, settings.ngram_resources),
-)
+present = {name: classes[name] for name in test}
+resources = paper_resources(events, settings.ngram_resources)
+
+# %% [markdown]
+# `model_risk` trains the model on whatever features we give it, so each question below
+# changes one input and leaves the rest alone. With the usual features it should give
+# the AUC of [chapter 08](08_early_alerts.ipynb) again, and that is the figure against
+# which we will read all the others.
 
 
 # %%
@@ -118,8 +121,6 @@ def risk_from(
 
 
 model_risk = partial(risk_from, at_risk=at_risk, offerings=offerings, train=train)
-
-
 features = stack(classes, alert_features)
 risk = model_risk(features)
 truth = at_risk[risk.index]
@@ -138,6 +139,11 @@ say("The model's AUC is {auc:.3f}.", auc=full_auc)
 # To judge them we need real losses. For each offering and resource we grow the paper's
 # tree on that resource alone. Its **loss** on another offering is its AUC on held-out
 # learners at home, minus its AUC there.
+#
+# One resource at a time keeps the question clean: if such a tree fails elsewhere, we
+# know which log to blame. The AUC at home has to come from held-out learners, or mere
+# overfitting would pass for a loss in transfer. So we grow two trees in each offering,
+# one on each half of the class, and average their losses.
 
 
 # %%
@@ -147,11 +153,9 @@ def losses(
     x = stack(
         classes, lambda c: ngram_features(c.events, c.learners, [resource], c.days)
     )
-    y, where, found = at_risk[x.index].to_numpy(), x.groupby("offering").indices, []
-    x, halves = (
-        np.ascontiguousarray(x),
-        StratifiedKFold(2, shuffle=True, random_state=seed),
-    )
+    y, where = at_risk[x.index].to_numpy(), x.groupby("offering").indices
+    x, found = np.ascontiguousarray(x), []
+    halves = StratifiedKFold(2, shuffle=True, random_state=seed)
     for home, rows in where.items():
         for fit, held in halves.split(rows, y[rows]):
             p = paper_tree(x[rows[fit]], y[rows[fit]], seed).predict_proba(x)[:, 1]
@@ -173,16 +177,20 @@ def losses(
 # %%
 def label_free(a: np.ndarray, b: np.ndarray) -> dict[str, float]:
     by_day = [counts.sum(axis=0).cumsum() / max(counts.sum(), 1) for counts in (a, b)]
+    by_learner = stats.ks_2samp(a.sum(axis=1), b.sum(axis=1), method="asymp")
     return {
         "lost use": lost_use(a, b),
         "KS, accesses by day": np.abs(by_day[0] - by_day[1]).max(),
-        "KS, accesses by learner": stats.ks_2samp(
-            a.sum(axis=1), b.sum(axis=1), method="asymp"
-        ).statistic,
+        "KS, accesses by learner": by_learner.statistic,
     }
 
 
+table(pd.Series(label_free(last_year, this_year), name="measure"))
+
 # %% [markdown]
+# For our two made-up classes, both KS measures are far larger than the lost use. They
+# are alarmed by the burst on the last day, which could not trouble last year's model.
+#
 # We take the logs as far as they reach, up to week 10, since a tree needs some weeks to
 # find anything. Each resource and each ordered pair of offerings then gives one
 # **transfer**, with its loss and its three measures.
@@ -193,15 +201,19 @@ late_week = max((week for week in (8, 10) if reach >= 7 * (week - 1)), default=W
 late = {
     name: c for name, c in cohorts_at(late_week, roster, events).items() if c.logged
 }
+large = [name for name, c in late.items() if enough(at_risk[name][c.learners])]
 latest = {
-    name: c
-    for name, c in late.items()
-    if name in train + test and enough(at_risk[name][c.learners])
+    name: late[name] for name in large[-chapter.by_effort(quick=5, standard=25) :]
 }
-latest, found = (
-    dict(list(latest.items())[-chapter.by_effort(quick=5, standard=25) :]),
-    [],
-)
+say("We use {n} offerings, at week {week}.", n=len(latest), week=late_week)
+
+# %% [markdown]
+# Order matters, since a tree from a quiet offering may do well in a busy one and not
+# the other way round. Time does not: we are testing a measure and not making an alert,
+# so a tree may just as well be carried into an earlier offering, or another course.
+
+# %%
+found = []
 for resource in resources if latest else []:
     use = {
         name: daily_counts(
@@ -221,8 +233,9 @@ chapter.needs(
 
 # %% [markdown]
 # A good measure puts the transfers in the order of their losses, which Spearman's
-# correlation checks. Transfers from one offering share its trees, so for the interval
-# we resample whole offerings.
+# correlation checks. It compares ranks only, so the measures need not share a scale.
+# Transfers from one offering share its trees, so for the interval we resample whole
+# offerings.
 
 
 # %%
@@ -232,11 +245,8 @@ def correlation(transfers: pd.DataFrame, measure: str, seed: int) -> Estimate:
     ]
 
     def spearman(chosen: np.ndarray) -> float:
-        return (
-            pd.DataFrame(np.vstack([parts[i] for i in chosen]))
-            .corr("spearman")
-            .iloc[0, 1]
-        )
+        drawn = pd.DataFrame(np.vstack([parts[i] for i in chosen]))
+        return drawn.corr("spearman").iloc[0, 1]
 
     return bootstrap(np.arange(len(parts)), spearman, seed, draws=200)
 
@@ -259,13 +269,8 @@ table(
 # %%
 _, axes = plt.subplots(1, 3, sharey=True, figsize=(7.5, 2.8))
 for ax, measure in zip(axes, correlations, strict=True):
-    ax.scatter(
-        transfers[measure],
-        transfers["loss"],
-        s=10,
-        alpha=0.3 if len(transfers) > 200 else 0.8,
-        lw=0,
-    )
+    alpha = 0.3 if len(transfers) > 200 else 0.8
+    ax.scatter(transfers[measure], transfers["loss"], s=10, alpha=alpha, lw=0)
     ax.set_xlabel(measure)
 axes[0].set_ylabel("loss of AUC")
 chapter.figure(
@@ -290,6 +295,9 @@ chapter.resume()
 # that falls silent for a week while the class goes on working, and `courseatlas score`
 # says so. We test this by cutting each resource in turn at day 17 of the test
 # offerings, on purpose, and asking how much of the AUC above chance survives.
+#
+# First we look for real breaks, since a log that has already stopped cannot be cut
+# again.
 
 # %%
 breaks = [
@@ -305,9 +313,14 @@ for name, resource, day in breaks:
         day=day,
     )
 
+if not breaks:
+    say("No log of a test offering is broken.")
+
 # %% [markdown]
 # Each cut is scored twice: with the damaged resource **kept** among the features, and
-# with it **left out**, as `alert_features` would leave it.
+# with it **left out**, as `alert_features` would leave it. Either way the model has
+# learned from sound logs, and meets the damage only when it is used, just as the
+# paper's tree did.
 
 # %%
 cut = {
@@ -325,23 +338,22 @@ after = {
 }
 after_cut = pd.Series({key: auc(truth, p) for key, p in after.items()}).unstack()
 
+# %% [markdown]
+# Guessing has an AUC of 0.5, so what a model can lose is only the part above that. A
+# fall from 0.80 to 0.77 leaves nine tenths of it. The last column counts the test
+# offerings in which the break was noticed without our help.
+
 # %% tags=["approximate"]
-survival, uncut = after_cut.add_prefix("AUC, "), full_auc
-intact = survival.index.difference(
-    [resource for _, resource, _ in breaks]
-)  # a real break has no "before"
-survival["share surviving"] = (survival.loc[intact, "AUC, left out"] - 0.5) / (
-    uncut - 0.5
-)
-survival["noticed in"] = pd.Series(
-    {
-        r: f"{sum(r in broken(c) for c in cut[r].values())} of {len(test)}"
-        for r in resources
-    }
-)
+survival = after_cut.add_prefix("AUC, ")
+# A real break has no "before" to compare with.
+intact = survival.index.difference([resource for _, resource, _ in breaks])
+left = survival.loc[intact, "AUC, left out"]
+survival["share surviving"] = (left - 0.5) / (full_auc - 0.5)
+noticed = {r: sum(r in broken(c) for c in cut[r].values()) for r in resources}
+survival["noticed in"] = pd.Series(noticed).astype(str) + f" of {len(test)}"
 table(
     survival,
-    f"One resource cut at day 17. With the log as it is, the AUC is {uncut:.3f}.",
+    f"One resource cut at day 17. With the log as it is, the AUC is {full_auc:.3f}.",
     digits=3,
 )
 
@@ -357,6 +369,10 @@ table(
 # We train on random samples of the training learners, from 50 up, each with the same
 # share at risk, and test as before. With few learners the model is shrunk toward the
 # rule, so the curve should start near the rule and not below it.
+#
+# This is a **learning curve**. Each size doubles the last, since the hundredth learner
+# teaches far more than the thousandth. One small sample may be lucky, so we draw
+# several of each size.
 
 # %%
 available = len(features.loc[train])
@@ -373,6 +389,10 @@ for n, draw in product(sizes, draws):
         auc(truth, predict_risk(sample, at_risk, features.loc[test], offerings))
     )
 learning = pd.DataFrame(samples | {available: full_auc}, draws)
+
+# %% [markdown]
+# The band around the line runs from the worst sample to the best. An institution gets
+# only one sample, its own past, so the bottom of the band is the part to plan by.
 
 # %%
 plt.plot(learning.mean(), marker="o", label="model: mean and range over samples")
@@ -393,6 +413,11 @@ chapter.figure(
     "Line chart of AUC against the size of the training set.",
 )
 
+# %% [markdown]
+# To put a number on "enough", we ask where the mean first comes within 0.01 of the end.
+# These samples are spread over all the training offerings. As many learners from a
+# single offering would show the model less variety, and may be worth less.
+
 # %%
 close = learning.columns[learning.mean() >= learning[available].mean() - 0.01].min()
 say(
@@ -409,28 +434,27 @@ say(
 # %% [markdown]
 # ## Do skew and kurtosis help?
 #
-# **Skew** says whether a distribution leans to one side, and **kurtosis** whether a few
-# extreme values dominate it. A learner who crams has high values of both. We take them
-# over each learner's daily clicks, in all and for each resource, and add them to the
-# model.
+# The authors suggested that the *shape* of a learner's activity might say what its
+# amount does not. **Skew** says whether a distribution leans to one side, and
+# **kurtosis** whether a few extreme values dominate it. A learner who crams has high
+# values of both. We take them over each learner's daily clicks, in all and for each
+# resource, and add them to the model.
 
 
 # %%
 def shapes(cohort: Cohort, resources: list[str]) -> pd.DataFrame:
-    parts = [
-        cohort.events,
-        *[cohort.events[cohort.events["resource"] == r] for r in resources],
-    ]
-    daily = [
-        pd.DataFrame(daily_counts(part, cohort.learners, cohort.days), cohort.learners)
-        for part in parts
-    ]
-    moments = [
-        moment
-        for clicks in daily
-        for moment in (clicks.skew(axis=1), clicks.kurt(axis=1))
-    ]
-    return ranked(pd.concat(moments, axis=1).add_prefix("shape "))
+    events, moments = cohort.events, []
+    for part in [events, *(events[events["resource"] == r] for r in resources)]:
+        clicks = pd.DataFrame(daily_counts(part, cohort.learners, cohort.days))
+        moments += [clicks.skew(axis=1), clicks.kurt(axis=1)]
+    found = pd.concat(moments, axis=1).set_axis(cohort.learners)
+    return ranked(found.add_prefix("shape "))
+
+
+# %% [markdown]
+# Like every other feature, they go in as ranks within the class. We then score the same
+# learners with them and without, and take the paired difference. Its interval can be
+# very narrow, since the two models agree on nearly everyone.
 
 
 # %% tags=["approximate"]
@@ -466,20 +490,28 @@ verdict("Skew and kurtosis", shape_gain)
 
 # %%
 def ngram_signals(cohort: Cohort, resources: list[str]) -> pd.DataFrame:
-    return (
-        ranked(ngram_features(cohort.events, cohort.learners, resources, cohort.days))
-        / 3
-    )
+    patterns = ngram_features(cohort.events, cohort.learners, resources, cohort.days)
+    return ranked(patterns) / 3
 
 
 def on_class_clock(cohort: Cohort) -> Cohort:
     events = cohort.events[cohort.events["day"] >= 0]
     accesses = events.groupby("day")["count"].sum()
-    clock = (cohort.days * (accesses.cumsum() - accesses / 2) / accesses.sum()).astype(
-        int
-    )
+    share_before = (accesses.cumsum() - accesses / 2) / accesses.sum()
+    clock = (cohort.days * share_before).astype(int)
     return replace(cohort, events=events.assign(day=events["day"].map(clock)))
 
+
+rush = pd.DataFrame({"day": range(4), "count": [1, 1, 1, 13]})
+print(on_class_clock(Cohort(4, pd.Index([]), rush)).events["day"].tolist())
+
+# %% [markdown]
+# In that made-up class, nearly all the work falls on the last of four days. On its own
+# clock the three quiet days shrink into one, so that missing them is a single absence
+# and not three.
+#
+# We leave the model's other features out of this comparison. With them, neither clock
+# might have anything left to add, and we would learn nothing about which is better.
 
 # %% tags=["approximate"]
 rule = features[["active days", "idle days"]]
@@ -526,13 +558,15 @@ print(f"{lost_use(this_year, last_year):.2f}")
 # transfer does.
 
 # %% [markdown]
-# **Exercise 2.** One learner clicks twice on each of seven days, and another 14 times
-# on one of them. Which has the higher skew? What does the model already know that tells
+# **Exercise 2.** One learner spreads 14 clicks over seven days, and another makes all
+# 14 on the last. Which has the higher skew? What does the model already know that tells
 # them apart?
 
 # %% tags=["solution"]
 table(
-    pd.DataFrame({"steady": [2] * 7, "cramming": [0] * 6 + [14]}).agg(["sum", "skew"])
+    pd.DataFrame({"steady": [1, 2, 3, 2, 1, 2, 3], "cramming": [0] * 6 + [14]}).agg(
+        ["sum", "skew"]
+    )
 )
 
 # %% [markdown] tags=["solution"]
@@ -546,6 +580,11 @@ table(
 # %% tags=["solution", "approximate"]
 two = auc(truth, model_risk(rule))
 print(f"{(two - 0.5) / (full_auc - 0.5):.0%}")
+
+# %% [markdown] tags=["solution"]
+# Whatever that share is, it comes from two numbers that an adviser could count by hand.
+# The rest is what all the other features buy, and it is worth knowing before anyone
+# builds a system to compute them.
 
 # %%
 chapter.finish()

@@ -56,7 +56,8 @@ chapter.requires()
 # Give each word a dimension, and count it in each description. A word that every course
 # uses tells none apart, so **TF-IDF** multiplies a word's count (term frequency) by a
 # weight that falls with the number of courses that use it (inverse document frequency).
-# Then each row is scaled to length 1.
+# Then each row is scaled to length 1, so that a long description counts for no more
+# than a short one.
 
 # %%
 texts = {
@@ -70,10 +71,17 @@ table(pd.DataFrame(weights, list(texts), counter.get_feature_names_out()))
 
 # %% [markdown]
 # "Introduction" is in all three, and weighs least in each. The product of two rows is
-# their cosine.
+# their cosine. Before you look, guess which two courses are nearest, and whether Poetry
+# has anything in common with either.
 
 # %%
 table(pd.DataFrame(weights @ weights.T, list(texts), list(texts)))
+
+# %% [markdown]
+# The two statistics courses share a word that means something, and Poetry shares with
+# them only one that does not. Still, its cosine is not zero. Empty words make every
+# course a little like every other, so what counts is the order of the cosines and not
+# their size.
 
 # %% [markdown]
 # ## The whole catalog
@@ -82,13 +90,15 @@ table(pd.DataFrame(weights @ weights.T, list(texts), list(texts)))
 # their stems, so that "statistical" meets "statistics". The title counts twice. And it
 # leaves out boilerplate, and any sentence that names another course: "credit is not
 # given for both" would hand us the answer that we are about to test.
+#
+# If enrollments have given some courses a vector, we call those **mapped**, and put
+# them first. The others follow: courses that are too small, too new, or not being
+# taught.
 
 # %%
-mapped = (
-    chapter.load(1, "courses")
-    if data.has_courses
-    else describe_listings(data.catalog)[:0]
-)
+mapped = describe_listings(data.catalog)[:0]
+if data.has_courses:
+    mapped = chapter.load(1, "courses")
 current = data.catalog.drop(list(settings.rules.aliases), errors="ignore")
 others = describe_listings(current.drop(mapped.listing, errors="ignore"))
 courses = pd.concat([mapped, others]) if len(mapped) else others
@@ -111,7 +121,12 @@ say(
 # The **gap** is the share of the catalog whose course numbers lie between the two
 # courses' numbers. **Unlike** is one minus the cosine between the average texts of
 # their departments. The two weights were chosen once, on a real catalog, and are the
-# same for every institution. Here is one course, with those most like it.
+# same for every institution. Two courses at opposite ends of the numbering keep about a
+# seventh of their cosine, and two from wholly unlike departments three fifths. So
+# context can reorder close rivals, but it cannot make a match where there are no words
+# in common.
+#
+# Here is the course with a description of median length, and those most like it.
 
 # %%
 everything = np.arange(len(courses))
@@ -124,6 +139,10 @@ table(
     f"By text, the nearest to {courses.index[example[0]]}, "
     f"{courses.title.iloc[example[0]]}.",
 )
+
+# %% [markdown]
+# Read such a list for what it cannot know. Text has no way to tell a course from its
+# sequel, or from a rival that covers the same ground, since both use the same words.
 
 # %% [markdown]
 # ## Does text find equivalent courses?
@@ -148,10 +167,17 @@ chapter.needs(
 )
 
 # %% [markdown]
-# Where a catalog gives credit for only one of two courses, someone has judged them to
-# be much the same. That is an answer key. From each course of such a pair we rank all
-# the others, and see whether its partner is among the first ten. The baselines are the
-# cosine of the words alone, and of the titles alone.
+# A likeness that we have made up needs a test that we have not. Where a catalog gives
+# credit for only one of two courses, someone has judged them to be much the same. That
+# is an answer key. From each course of such a pair we rank all the others, and see
+# whether its partner is among the first ten. The share of searches in which it is, the
+# **recall at 10**, is what a committee could expect from reading ten candidates. The
+# baselines are the cosine of the words alone, and of the titles alone, which is how
+# most people would search a catalog.
+#
+# We search from both ends of each pair, since A may be among B's ten nearest while B is
+# not among A's. A context of $(0, 0)$ switches the two penalties off. Pairs from one
+# set of equivalents stand or fall together, so the intervals resample sets.
 
 
 # %%
@@ -163,12 +189,9 @@ def found_in_ten(
     return places(scorer, b, exclude=a[:, None]) <= 10
 
 
-# %%
 asked = pd.concat([key.course_a, key.course_b], ignore_index=True)
-rows = (
-    courses.index.get_indexer(asked),
-    courses.index.get_indexer([*key.course_b, *key.course_a]),
-)
+partners = [*key.course_b, *key.course_a]
+rows = courses.index.get_indexer(asked), courses.index.get_indexer(partners)
 titles = TextIndex(courses.assign(description=""), language=settings.language)
 hits = pd.DataFrame(
     {
@@ -183,6 +206,10 @@ recalls = hits.apply(lambda column: f"{over_groups(column, sets, seed):.2f}")
 table(
     recalls.rename("recall at 10"), f"{len(hits):,} searches, with intervals over sets."
 )
+
+# %% [markdown]
+# Each row adds one thing to the row above: first the descriptions, and then the
+# context. To see whether the last step is more than luck, we pair the searches.
 
 # %%
 rival = hits.drop(columns="likeness").mean().idxmax()
@@ -207,8 +234,11 @@ say(
 chapter.resume()
 
 # %% [markdown]
-# A course with no place yet goes where the courses most like it are. We look up each
-# one's ten nearest by text, among those that can be mapped in their own right.
+# A map that shows only well-attended courses leaves out much of a catalog, including
+# the new courses that people most want to look up. Text can fill that gap. A course
+# with no place yet goes where the courses most like it are. We look up each one's ten
+# nearest by text among the **anchors**: the mapped courses or, if there are none, all
+# that have words.
 
 # %%
 anchors = np.arange(len(mapped)) if len(mapped) else np.flatnonzero(index.has_words)
@@ -217,6 +247,11 @@ can_map = len(anchors) >= FEWEST_COURSES
 
 # %%
 chapter.needs(can_map, f"It needs titles or descriptions for {FEWEST_COURSES} courses.")
+
+# %% [markdown]
+# A course is never its own neighbor, and one that has nothing in common with another is
+# no neighbor at all, so some lists come out shorter than ten. The argument `home` will
+# be explained below; for now it is 0.
 
 
 # %%
@@ -240,8 +275,6 @@ def text_neighbors(
 
 
 near = text_neighbors(index, newcomers, anchors)
-
-
 say("{n:,} courses have such neighbors.", n=near.row.nunique())
 
 # %% [markdown]
@@ -249,7 +282,9 @@ say("{n:,} courses have such neighbors.", n=near.row.nunique())
 # only the courses that it lacks. Without them we draw the whole map from text. An SVD
 # cuts the thousands of word dimensions down to a hundred, in which words that occur
 # together count as one. Each course is then moved halfway toward its ten nearest, so
-# that level and department have their say, and t-SNE lays out the result.
+# that level and department have their say, and t-SNE lays out the result. The SVD is
+# what lets two descriptions meet that have no word in common: if "verse" and "stanza"
+# keep the same company across the catalog, they end up on the same dimensions.
 
 
 # %%
@@ -271,6 +306,11 @@ def text_space(
 # between. `among_neighbors` keeps to the island with most of the likeness. A course
 # with neither words nor a department in common with any other goes on a shelf under the
 # map.
+#
+# Newcomers with the same neighbors would land on the same spot and hide one another, so
+# each gets a tiny nudge, drawn from its id. Try it on a made-up map. A and B form one
+# island and C is far away. The newcomer N is a little more like C than like either of
+# the others, and S has no neighbors.
 
 
 # %%
@@ -294,7 +334,13 @@ def settle(points: pd.DataFrame, near: pd.DataFrame, names: pd.Index) -> pd.Data
     return spots
 
 
+islands = pd.DataFrame({"x": [0.0, 2, 100], "y": [0.0, 0, 50]}, list("ABC"))
+resembles = pd.DataFrame({"row": 3, "other": [2, 0, 1], "score": [0.5, 0.4, 0.4]})
+table(settle(islands, resembles, pd.Index(list("ABCNS"))).T, digits=0)
+
 # %% [markdown]
+# N joins A and B, which together outweigh C, and S goes on the shelf.
+#
 # A title alone may share a word with anything, so the courses of a newcomer's own
 # department can be given a head start. That helps where departments are fields, and
 # hurts where they are not. To decide, we hide a fifth of the mapped courses, place them
@@ -309,9 +355,8 @@ def landed(
     """For each hidden course, whether each method puts it close to its true point."""
     seen, department = points[~hidden], index.catalogs[0].department[points.index]
     near = text_neighbors(index, np.flatnonzero(hidden), np.flatnonzero(~hidden), home)
-    middles = (
-        seen.groupby(department).median().reindex(department).set_axis(points.index)
-    )
+    middles = seen.groupby(department).median().reindex(department)
+    middles.index = points.index
     guesses = {
         "text": settle(seen, near, points.index),
         "middle of the department": middles.fillna(seen.median()),
@@ -323,6 +368,11 @@ def landed(
     close = pd.DataFrame(gaps)[hidden] <= 0.1 * np.ptp(points.to_numpy(), axis=0).max()
     return close.astype(float)
 
+
+# %% [markdown]
+# That is possible only where enrollments have drawn a map. A catalog alone has nothing
+# to check against, so there the head start stays, and we draw the map from text. Either
+# way we end with a **firm** set of points, around which the remaining courses settle.
 
 # %% tags=["approximate"]
 fifth, home = np.random.default_rng(seed).permutation(len(mapped)) % 5, 0.3
@@ -339,32 +389,21 @@ else:
 unplaced = np.flatnonzero(~courses.index.isin(firm.index))
 guides = text_neighbors(index, unplaced, anchors, home)
 points = settle(firm, guides, courses.index)
-placed_by = np.select(
-    [
-        everything < len(mapped),
-        np.isin(everything, guides.row) | courses.index.isin(firm.index),
-    ],
-    ["enrollments", "text"],
-    "nothing",
-)
+by_text = np.isin(everything, guides.row) | courses.index.isin(firm.index)
+placed_by = np.where(by_text, "text", "nothing")
+placed_by = np.where(everything < len(mapped), "enrollments", placed_by)
 table(pd.Series(placed_by).value_counts().rename("courses").rename_axis("placed by"))
 
 # %% [markdown]
-# The explorer shows all of them, and marks those that were placed by text.
-# `tables/catalog.csv` has every course's words and point, and nothing about people.
+# The explorer shows all of them, and marks those that were placed by text, since a
+# reader should know which points are evidence of what students do and which are guesses
+# from a description. `tables/catalog.csv` has every course's words and point, and
+# nothing about people.
 
 # %%
 atlas = courses.join(points).assign(placed_by=placed_by)
-public = [
-    "title",
-    "description",
-    "subject",
-    "department",
-    "listing",
-    "x",
-    "y",
-    "placed_by",
-]
+public = ["title", "description", "subject", "department", "listing"]
+public += ["x", "y", "placed_by"]
 chapter.export("catalog", atlas[public].round(3).reset_index())
 chapter.save("atlas", atlas)
 chapter.save("neighbors", near.reset_index(drop=True))
@@ -377,7 +416,9 @@ chapter.needs(can_map and len(mapped))
 
 # %% [markdown]
 # How far can such a place be trusted? We hide another fifth of the mapped courses, and
-# count again. The simple way would be to put a course at the middle of its department.
+# count again. It has to be another fifth, since the first has helped us to choose. The
+# simple way would be to put a course at the middle of its department, which takes no
+# reading at all.
 
 # %% tags=["approximate"]
 close = landed(index, firm, fifth == 1, home)
@@ -395,6 +436,9 @@ table(
 say("Text minus the department alone is {edge:+.2f}.", edge=edge)
 
 # %% [markdown]
+# The hidden courses are ordinary ones with many students. A course that is really too
+# small for a vector may be odder, so read these shares as the best case.
+#
 # So a place by text is a guess at the neighborhood. It comes with a list of the courses
 # that it resembles. The same works for a course that does not exist yet:
 # `uses.place(out, paragraph)` gives the nearest courses to any paragraph, and its point
@@ -406,13 +450,16 @@ say("Text minus the department alone is {edge:+.2f}.", edge=edge)
 # %%
 chapter.needs(can_map and not len(mapped))
 
+# %% [markdown]
+# With no enrollments, this is the book's map. Its islands are vocabularies and not
+# communities of students. Two departments lie together if they write alike, whether or
+# not anyone studies both, and a department with a house style may form an island by
+# that alone. Look for the places where colors meet: there, different parts of the
+# institution describe similar things.
+
 # %%
-chapter.export(
-    "map",
-    atlas[["x", "y", "title", "subject", "division", "placed_by"]]
-    .round(3)
-    .reset_index(),
-)
+on_map = atlas[["x", "y", "title", "subject", "division", "placed_by"]]
+chapter.export("map", on_map.round(3).reset_index())
 colored_by, color = coloring(courses.loc[space.courses], space, seed)
 draw_map(
     points, color, courses.subject if courses.subject.nunique() > 1 else courses.title
@@ -435,13 +482,11 @@ chapter.headline(
 )
 
 # %% [markdown]
-# Two departments may describe much the same course. We list a pair if each is among the
-# other's three nearest in other departments, and no stated relation or chain of
-# cross-listings joins them. A title alone is too little to go by, so both need a
-# description, and shells such as "Special Topics" are left out. Pairs whose words are
-# all but identical are more likely one course under two numbers, so we call them
-# unstated twins: an inferred relation, for the registrar to confirm.
-
+# Two departments may describe much the same course. We look for pairs in which each is
+# among the other's three nearest in other departments. Asking both to agree keeps a
+# broad survey, which is a little like everything, from filling the list. A title alone
+# is too little to go by, so both need a description. And shells such as "Special
+# Topics" are left out, since every department words them alike.
 
 # %%
 OPEN_ENDED = (
@@ -450,70 +495,82 @@ OPEN_ENDED = (
 )
 
 
-def overlapping(
-    near: pd.DataFrame, courses: pd.DataFrame, relations: pd.DataFrame
-) -> pd.DataFrame:
-    """The mutual pairs across departments that the catalog does not relate, likeliest
-    first.
-    """
-    ends = [
-        courses.iloc[near[end]].reset_index()[["course", "title", "department"]]
-        for end in ("row", "other")
-    ]
-    pairs = ends[0].add_suffix("_a").join(ends[1].add_suffix("_b"))
+def mutual_pairs(near: pd.DataFrame, courses: pd.DataFrame) -> pd.DataFrame:
+    """Described courses of two departments that choose each other, likeliest first."""
+    named = courses.reset_index()[["course", "title", "department"]]
+    a, b = (named.take(near[end]).reset_index(drop=True) for end in ("row", "other"))
+    pairs = a.add_suffix("_a").join(b.add_suffix("_b"))
     pairs["score"] = near.score.to_numpy()
-    shell = courses.title.str.contains(OPEN_ENDED, case=False) | (
-        courses.department == ""
-    )
-    described = courses.index[(own_descriptions(courses) != "") & ~shell]
-    pairs = pairs[pairs.course_a.isin(described) & pairs.course_b.isin(described)]
+    shell = courses.title.str.contains(OPEN_ENDED, case=False)
+    described = (own_descriptions(courses) != "") & (courses.department != "") & ~shell
+    eligible = courses.index[described]
+    pairs = pairs[pairs.course_a.isin(eligible) & pairs.course_b.isin(eligible)]
     pairs = pairs[pairs.department_a != pairs.department_b].groupby("course_a").head(3)
     back = pairs[["course_b", "course_a"]].set_axis(["course_a", "course_b"], axis=1)
-    pairs = (
-        pairs.merge(back)
-        .query("course_a < course_b")
-        .sort_values("score", ascending=False, kind="stable")
-    )
+    pairs = pairs.merge(back).query("course_a < course_b")
+    return pairs.sort_values("score", ascending=False, kind="stable")
+
+
+mutual = mutual_pairs(near, courses)
+say("{n:,} pairs choose each other.", n=len(mutual))
+
+# %% [markdown]
+# Many of those are no news, because the catalog already calls them cross-listed or
+# equivalent. We drop a pair if a stated relation or a chain of cross-listings joins it.
+# A course with three numbers would also bring each of its matches three times, so we
+# treat all its numbers as one.
+
+
+# %%
+def unrelated(pairs: pd.DataFrame, relations: pd.DataFrame) -> pd.DataFrame:
+    """The pairs that the catalog does not relate, counting cross-listings as one."""
     twins = components(relations.query("kind == 'cross_listed'")).to_dict()
 
     def couples(rows: pd.DataFrame) -> pd.Series:
         both = zip(rows.course_a, rows.course_b, strict=True)
-        return pd.Series(
-            [frozenset(twins.get(c, c) for c in pair) for pair in both],
-            rows.index,
-            object,
-        )
+        names = [frozenset(twins.get(c, c) for c in pair) for pair in both]
+        return pd.Series(names, rows.index, object)
 
     found = couples(pairs)
-    return pairs[
-        (found.map(len) == 2) & ~found.isin(couples(relations)) & ~found.duplicated()
-    ]
+    new = ~found.isin(couples(relations)) & ~found.duplicated()
+    return pairs[new & (found.map(len) == 2)]
 
 
-pairs = overlapping(near, courses, relations)
+unstated = unrelated(mutual, relations)
+say("The catalog does not relate {n:,} of them.", n=len(unstated))
+
+# %% [markdown]
+# What is left we sort by the cosine of the words alone. Below 0.3 the two have too
+# little in common to be worth anyone's time. Pairs whose words are all but identical
+# are more likely one course under two numbers, so we call them **unstated twins**: an
+# inferred relation, for the registrar to confirm. Those in between are the
+# **overlaps**.
+
+# %%
 a, b = (
-    index.vectors[courses.index.get_indexer(pairs[end])]
+    index.vectors[courses.index.get_indexer(unstated[end])]
     for end in ("course_a", "course_b")
 )
 words = a.multiply(b).sum(axis=1)
-pairs = pairs.assign(
+pairs = unstated.assign(
     text=words, kind=np.where(words >= 0.9, "unstated twin", "overlap"), source="text"
 )
 overlaps = pairs[pairs.text >= 0.3].reset_index(drop=True)
 chapter.save("overlaps", overlaps)
 chapter.export("overlaps", overlaps.round(2))
 for kind, group in overlaps.groupby("kind"):
-    shown = group[["course_a", "title_a", "course_b", "title_b", "score"]].reset_index(
-        drop=True
-    )
-    table(
-        shown.head(6),
-        f"From text: the first of {len(group):,} pairs of the kind “{kind}”.",
-    )
+    shown = group[["course_a", "title_a", "course_b", "title_b", "score"]].head(6)
+    caption = f"From text: the first of {len(group):,} pairs of the kind “{kind}”."
+    table(shown.reset_index(drop=True), caption)
 say(
     "`tables/overlaps.csv` has {n:,} pairs whose words have a cosine of 0.3 or more.",
     n=len(overlaps),
 )
+
+# %% [markdown]
+# Twins are a matter of tidying the catalog. Overlaps are a question for the two
+# departments, which may have good reasons to teach one topic twice. The first three go
+# on the book's first page.
 
 # %%
 likeliest = overlaps[overlaps.kind == "overlap"].head(3)
@@ -579,12 +636,21 @@ proposal = "Climate change and public policy: emissions, energy markets and trea
 cosines = pd.Series(index.cosines(proposal), courses.index, name="cosine")
 table(courses[["title"]].join(cosines[cosines > 0].nlargest(3), how="right"))
 
+# %% [markdown] tags=["solution"]
+# A committee can ask this of every proposal before it meets. A high cosine names the
+# departments that should be consulted. No match at all means that the course is new, or
+# only that its words are.
+
 # %% [markdown]
 # **Exercise 3.** Two courses have the same words and the same department, but half of
 # the catalog lies between their numbers. What is their likeness?
 
 # %% tags=["solution"]
 print(round(np.exp(-CONTEXT[0] * 0.5), 2))
+
+# %% [markdown] tags=["solution"]
+# A little over a third. The same words at so different a level are more likely an
+# introduction and its sequel than two versions of one course.
 
 # %%
 chapter.finish()

@@ -198,7 +198,7 @@ def test_courses_that_swap_their_students_have_changed_and_few_others(campus_run
     rows, swap = Run(campus_run).load(1, "enrollments"), {"CS 61A": "HIST 7A", "HIST 7A": "CS 61A"}
     later = rows.term >= 8
     course = rows.course.mask(later, rows.course.astype(str).replace(swap))
-    found = lift(11, "changed")(lift(11, "moves")(rows.assign(course=course), later, 0, 10))
+    found = lift(11, "changed")(lift(11, "moves", "four_spaces")(rows.assign(course=course), later, 0, 10))
     assert set(found.across.nlargest(2).index) == set(swap) and 2 <= found.changed.sum() <= 5
 
 

@@ -4,6 +4,7 @@ import ast
 import base64
 import builtins
 import io
+import re
 import shutil
 import symtable
 from collections import Counter
@@ -16,6 +17,7 @@ from PIL import Image
 from tolerance import agrees
 
 from courseatlas import SHIPPED
+from courseatlas.publishing.pages import BULLET, Page
 from courseatlas.publishing.skips import marks
 
 each_chapter = pytest.mark.parametrize("number", SOURCES)
@@ -84,6 +86,24 @@ def test_a_function_takes_its_inputs(number):
     allowed = {symbol.get_name() for symbol in module.get_symbols() if symbol.is_imported()}
     used = set().union(*(outer_names(each) for each in module.get_children() if each.get_name() in defined))
     assert {name for name in used - allowed - defined - set(dir(builtins)) if not name.isupper()} == set()
+
+
+@each_chapter
+def test_no_run_of_cells_goes_without_a_result(number):
+    plumbing = re.compile(r"chapter\.(needs|requires|resume|finish)\(|institution = |(?s:.*)open_chapter\(")
+    stored = jupytext.read(SOURCES[number].with_suffix(".ipynb")).cells
+    steps = [cell for cell in stored if cell.cell_type == "code" and not plumbing.match(cell.source)]
+    assert "---" not in "".join("+" if cell.outputs else "-" for cell in steps)
+
+
+@each_chapter
+def test_a_bullet_leaves_the_page_with_its_section(number):
+    """Its comment must name a heading, however the line has been wrapped."""
+    prose = "\n".join(text for kind, text, _ in cells(SOURCES[number]) if kind == "markdown")
+    headings = re.findall(r"(?m)^## (.+)", prose)
+    page = Page(SOURCES[number].stem, jupytext.read(SOURCES[number]), [])
+    page.remains.dropped.update(headings)
+    assert "<!--" not in BULLET.sub(page.bullet, prose)
 
 
 @each_chapter

@@ -18,7 +18,7 @@ FOLDS = {"setup": "Imports and set-up", "solution": "Solution"}
 # A link to a chapter, or to a file in book/, as a notebook writes it.
 LINK = re.compile(r"\[([^\]]+)\]\((?:(\d\d_\w+)\.ipynb|(?:\.\./book/)?([\w/]+\.html))\)")
 # A bullet that ends with a section's heading in a comment belongs to that section.
-BULLET = re.compile(r"(?m)^- (?:.*\n  )*?.*<!-- (.+) -->\n?")
+BULLET = re.compile(r"(?m)^- (?:.*\n  )*?.*<!--([^>]+)-->\n?")
 
 
 def tagged(cell: NotebookNode, *tags: str) -> bool:
@@ -86,9 +86,12 @@ class Page:
                 self.numbered(output) for output in cell.outputs if marks(output).get("caption") is not True
             ]
         else:
-            source = BULLET.sub(lambda line: "" if line[1] in self.remains.dropped else line[0], cell.source)
+            source = BULLET.sub(self.bullet, cell.source)
             cell.source = LINK.sub(self.link, "\n".join(filter(self.leads_somewhere, source.splitlines())))
         return cell
+
+    def bullet(self, match: re.Match[str]) -> str:
+        return "" if " ".join(match[1].split()) in self.remains.dropped else match[0]
 
     def leads_somewhere(self, line: str) -> bool:
         """False for a table's row about chapters that this edition lacks."""

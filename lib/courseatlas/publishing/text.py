@@ -41,3 +41,7 @@ def csv_text(frame: pd.DataFrame, sep: str = ",") -> str:
     for column in safe.select_dtypes(exclude=["number", "bool", "datetime"]):
         safe[column] = safe[column].astype(object).map(defuse)
     return safe.rename(columns=defuse).to_csv(index=False, sep=sep, lineterminator="\n")
+
+
+def clipped(label: str, most: int = 28) -> str:
+    return label if len(label) <= most else label[: most - 1].rstrip() + "…"
