@@ -84,8 +84,8 @@ chapter = open_chapter(2, institution, out, effort)
 # poetry courses.
 #
 # Fifty students follow each of the four paths. The two physics courses never meet in a
-# transcript, so a method that only counts shared students would call them strangers.
-# Keep an eye on that pair.
+# transcript, so by the students that they share they are strangers. Keep an eye on that
+# pair.
 
 # %%
 paths = [
@@ -458,8 +458,8 @@ scores = first_round | fit_and_score(treated)
 
 # %% [markdown]
 # Collapsed courses share one vector, so every treatment still ranks the same
-# candidates, and all the trials can stand on one board. In it, `size` is the length of
-# a vector, `window` how far the context reaches, `negative` the number of noise
+# candidates, and all the trials can stand on one board. In it, `size` is the number of
+# dimensions, `window` how far the context reaches, `negative` the number of noise
 # courses, and `sample` the threshold for down-sampling, where smaller means that more
 # is skipped.
 
@@ -530,9 +530,8 @@ table(
 
 # %% [markdown]
 # Read along a row to compare the kinds of set, and down a column to compare the ways of
-# choosing. Cross-listed courses are one class under two names, so where there are any
-# they should be easy to find. A column with few sets behind it can jump by many places
-# on one lucky pair, which is why the comparisons below come with intervals.
+# choosing. A column with few sets behind it can jump by many places on one lucky pair,
+# which is why the comparisons below come with intervals.
 
 # %% [markdown]
 # ## Two claims, one change at a time
@@ -572,9 +571,10 @@ other_side = [pd.Series([0.5, 0.3, 0.5]), pd.Series([0.3, 0.5, 0.1])]
 print(f"{matched_gain(one_side, other_side):+.2f}")
 
 # %% [markdown]
-# The interval includes zero, so three sets have settled nothing. Now the real
-# comparison. The recipes that tried every treatment were picked for their uncollapsed
-# validation scores, so only the test sets can compare the treatments fairly.
+# The interval includes zero, so three sets have settled nothing. Now for the
+# treatments, where we could try them. The recipes that tried them were picked for their
+# uncollapsed validation scores, so only the test sets can compare the treatments
+# fairly.
 
 # %% tags=["approximate"]
 if len(treatments) > 1:
@@ -1093,9 +1093,6 @@ chapter.export("search", board.drop(columns="trial"))
 # %% [markdown]
 # Here is what it says about one course: the first named in the settings' examples, or
 # else the one of median size.
-#
-# A rule picks the example, and not our taste, so it is as likely to show a weakness as
-# a strength.
 
 # %%
 by_size = courses.students.sort_values(kind="stable").index

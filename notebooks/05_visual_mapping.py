@@ -129,7 +129,7 @@ say("{n:,} courses are in `tables/map.csv`, each with a point.", n=len(points))
 # The eye can tell only a handful of colors apart. We color by the first attribute, from
 # division down to subject, whose largest groups cover most courses. If there is none,
 # we cut the space into regions by k-means and name each after its best-attended course.
-# The map itself has seen nothing of the catalog.
+# The dots were placed before any color was chosen.
 
 # %%
 colored_by, color = coloring(courses, space, chapter.seed)
@@ -494,8 +494,8 @@ table(
 
 # %% [markdown]
 # k-means always returns two groups, whether or not the curriculum has two. It is the
-# rows that make the case: see which names land together, and whether they are the
-# sciences on one side and the humanities on the other.
+# rows that make the case: see which names land together, and whether you can say what
+# they have in common.
 
 # %% [markdown]
 # ## Attributes from vectors

@@ -797,9 +797,9 @@ for weight in (0, 0.5, 1):
 table(pd.DataFrame(prices, ["precision", "rarity (bits)"]).T)
 
 # %% [markdown] tags=["solution"]
-# Rarity rises with the bias, and precision usually pays for it. Which end to prefer
-# depends on the use: a search wants rare words, and can bear some wrong ones, while a
-# summary for a dean cannot.
+# Rarity rises with the bias, and past some point precision pays for it. Which end to
+# prefer depends on the use: a search wants rare words, and can bear some wrong ones,
+# while a summary for a dean cannot.
 
 # %%
 chapter.finish()

@@ -836,9 +836,9 @@ for name, estimate in [*typical.items(), ("pairs", len(by_pair))]:
 table(typical, f"Over {len(by_pair)} pairs of offerings.")
 
 # %% [markdown]
-# The row `adds` is the verdict on the method itself. If its interval includes zero,
-# then all those features have predicted the next class no better than one count does.
-# These medians replace the single pair on the book's first page.
+# The row `adds` is the verdict on the method itself. Unless its interval lies above
+# zero, we have not shown that all those features predict the next class any better than
+# one count does. These medians replace the single pair on the book's first page.
 
 # %%
 chapter.finding(

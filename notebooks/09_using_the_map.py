@@ -464,13 +464,16 @@ table(replacing, f"The likeliest substitutes for {example}, {courses.title[examp
 
 # %% tags=["approximate"]
 shown = overlaps[["course_a", "title_a", "course_b", "title_b", "score"]].head(8)
-table(shown, f"The first of {len(overlaps):,} pairs, by likeness")
+if len(shown):
+    table(shown, f"The first of {len(overlaps):,} pairs, by likeness")
+else:
+    say("No pair meets all these conditions here.")
 
 # %% [markdown]
 # Asking that the two courses choose *each other* keeps a large, general course from
 # turning up beside everything. Even so, this is a reading list and no verdict. Two
 # departments may teach statistics for good reasons, to students with different
-# preparation. The first three pairs go on the book's first page.
+# preparation. Up to three pairs go on the book's first page.
 
 # %% tags=["approximate"]
 pairs = [
@@ -706,15 +709,16 @@ say("{common} of its {n} pairs are on both lists.", common=len(common), n=len(pl
 # one major requires.
 
 # %% [markdown]
-# **Exercise 3.** In the made-up department, suppose that Art has 6 students and that
-# Drama has 7 more. Which cells can be published now? Decide first, then check.
+# **Exercise 3.** A made-up class has 6 students of Art, 7 of Drama, 27 of Biology and
+# 70 of Chemistry, and its size is public. If nobody may work out a count under ten,
+# which of the four can be published? Decide first, then check.
 
 # %% tags=["solution"]
 four_majors = one_class({"Art": 6, "Drama": 7, "Biology": 27, "Chemistry": 70})
 table(load_matrix(four_majors, pd.Series({"X": "Physics"}), threshold=10))
 
 # %% [markdown] tags=["solution"]
-# Both large cells. The remainder is 13 people, and nothing says how they divide.
+# Both large ones. The remainder is 13 people, and nothing says how they divide.
 
 # %%
 chapter.finish()

@@ -68,9 +68,9 @@ chapter.requires()
 # terms, and the graph of prerequisites needs only a catalog, so we first note which of
 # them we have.
 #
-# Several questions compare like with like, so each student gets a **field**: their
-# latest major or, where no majors are given, the department in which they took most
-# courses.
+# Questions about students must compare like with like, so for those each student gets a
+# **field**: their latest major or, where no majors are given, the department in which
+# they took most courses.
 
 # %%
 enrollments = chapter.load(1, "enrollments") if data.has_courses else None

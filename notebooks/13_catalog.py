@@ -89,7 +89,7 @@ table(pd.DataFrame(weights @ weights.T, list(texts), list(texts)))
 # `TextIndex` does the same for every course, with three refinements. Words are cut to
 # their stems, so that "statistical" meets "statistics". The title counts twice. And it
 # leaves out boilerplate, and any sentence that names another course: "credit is not
-# given for both" would hand us the answer that we are about to test.
+# given for both" would give away the answer to any test of equivalence.
 #
 # If enrollments have given some courses a vector, we call those **mapped**, and put
 # them first. The others follow: courses that are too small, too new, or not being
@@ -126,7 +126,7 @@ say(
 # context can reorder close rivals, but it cannot make a match where there are no words
 # in common.
 #
-# Here is the course with a description of median length, and those most like it.
+# Here is a course with a typical amount of text, and those most like it.
 
 # %%
 everything = np.arange(len(courses))
@@ -490,7 +490,8 @@ chapter.headline(
 
 # %%
 OPEN_ENDED = (
-    r"topics|seminar|colloqui|thesis|dissertation|internship|practicum|abroad|research$"
+    r"topics|seminar|colloqui|thesis|dissertation|internship|practicum|abroad|tutorial"
+    r"|(?:research|project|honors)(?: i+)?$"
     r"|(?:independent|directed|individual|special|group|field) (?:stud|prob|read|res)"
 )
 
@@ -502,6 +503,7 @@ def mutual_pairs(near: pd.DataFrame, courses: pd.DataFrame) -> pd.DataFrame:
     pairs = a.add_suffix("_a").join(b.add_suffix("_b"))
     pairs["score"] = near.score.to_numpy()
     shell = courses.title.str.contains(OPEN_ENDED, case=False)
+    shell |= courses.description.str.contains("experimental course", case=False)
     described = (own_descriptions(courses) != "") & (courses.department != "") & ~shell
     eligible = courses.index[described]
     pairs = pairs[pairs.course_a.isin(eligible) & pairs.course_b.isin(eligible)]
@@ -569,8 +571,8 @@ say(
 
 # %% [markdown]
 # Twins are a matter of tidying the catalog. Overlaps are a question for the two
-# departments, which may have good reasons to teach one topic twice. The first three go
-# on the book's first page.
+# departments, which may have good reasons to teach one topic twice. Up to three go on
+# the book's first page.
 
 # %%
 likeliest = overlaps[overlaps.kind == "overlap"].head(3)
