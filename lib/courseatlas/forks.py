@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -81,6 +82,8 @@ def serve(requests: Connection) -> None:
     for module in SHARED:
         import_module(module)
     gc.freeze()  # or each kernel's collector would go through all of this, and so copy it
+    # The only other threads are those of Arrow's allocator and of OpenBLAS, which both provide for a fork.
+    warnings.filterwarnings("ignore", ".* use of fork", DeprecationWarning)
     signal.signal(signal.SIGCHLD, reap)
     with suppress(EOFError, ConnectionError):
         while True:
