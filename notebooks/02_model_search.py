@@ -460,8 +460,8 @@ scores = first_round | fit_and_score(treated)
 # Collapsed courses share one vector, so every treatment still ranks the same
 # candidates, and all the trials can stand on one board. In it, `size` is the number of
 # dimensions, `window` how far the context reaches, `negative` the number of noise
-# courses, and `sample` the threshold for down-sampling, where smaller means that more
-# is skipped.
+# courses, and `sample` the threshold for down-sampling, where a smaller one thins the
+# large courses more.
 
 # %% tags=["approximate"]
 board = leaderboard(scores, validation)

@@ -491,7 +491,7 @@ chapter.headline(
 # %%
 OPEN_ENDED = (
     r"topics|seminar|colloqui|thesis|dissertation|internship|practicum|abroad|tutorial"
-    r"|(?:research|project|honors)(?: i+)?$"
+    r"|(?:research|projects?|honors)(?: i+)?$"
     r"|(?:independent|directed|individual|special|group|field) (?:stud|prob|read|res)"
 )
 

@@ -205,6 +205,11 @@ def test_procrustes_finds_a_quarter_turn():
     assert np.allclose([3, 1] @ procrustes(np.eye(2), np.array([[0, 1], [-1, 0]])), [-1, 3])
 
 
+def test_too_few_pairs_give_a_turn_that_does_not_rest_on_rounding():
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 5, 20))
+    assert np.allclose(procrustes(a, b), procrustes(a + 1e-7 * noise, b), atol=1e-4)
+
+
 def twins(noise):
     """A space, and a noisy copy in more dimensions, turned and in another order."""
     rng, names = np.random.default_rng(0), pd.Index([f"{i:03}" for i in range(300)], name="course")

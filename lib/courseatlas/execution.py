@@ -18,7 +18,7 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from courseatlas import DISK_FULL, AtlasError
 from courseatlas.binding import add_notebook
 from courseatlas.edition import RUN_VARIABLE, Edition
-from courseatlas.forks import Fork, Forked, fork_server
+from courseatlas.forks import Fork, fork_server, start_by_fork
 from courseatlas.inputs.cache import owner_only
 from courseatlas.sources import code_in, holding
 
@@ -94,9 +94,7 @@ def execute(source: Path, edition: Edition, environment: dict[str, str], fork: F
         notebook, kernel_manager_class=ThisPython, record_timing=False, coalesce_streams=True
     )
     if fork:
-        manager = client.create_kernel_manager()
-        manager.provisioner = provisioner = Forked(kernel_spec=manager.kernel_spec, parent=manager)
-        provisioner.fork = fork
+        start_by_fork(client.create_kernel_manager(), fork)
     try:
         client.execute(env=environment)
     except CellExecutionError as error:

@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import uuid
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,7 @@ from threading import Lock
 from typing import Any
 
 import psutil
+from jupyter_client import KernelManager
 from jupyter_client.connect import KernelConnectionInfo
 from jupyter_client.provisioning import LocalProvisioner
 
@@ -45,6 +47,13 @@ class Forked(LocalProvisioner):
             await asyncio.sleep(0.05)
         self.process = None
         return 0
+
+
+def start_by_fork(manager: KernelManager, fork: Fork) -> None:
+    # A socket named for this kernel: a free port could be taken while the libraries are being imported.
+    manager.transport, manager.ip = "ipc", f"@courseatlas-{uuid.uuid4().hex}"
+    manager.provisioner = provisioner = Forked(kernel_spec=manager.kernel_spec, parent=manager)
+    provisioner.fork = fork
 
 
 @contextmanager

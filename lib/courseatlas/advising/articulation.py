@@ -13,9 +13,12 @@ TEXT_WEIGHT = 1.0  # beside the cosine of the vectors
 
 
 def procrustes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The rotation that takes the rows of `a` nearest to the rows of `b`. Their widths may differ."""
-    left, _, right = np.linalg.svd(a.T @ b, full_matrices=False)
-    return left @ right
+    """The rotation that takes the rows of `a` nearest to the rows of `b`. Their widths may differ.
+
+    Directions that too few rows leave undetermined are dropped: rounding alone would decide where they went.
+    """
+    left, strength, right = np.linalg.svd(a.T @ b, full_matrices=False)
+    return (left * (strength > 1e-5 * strength[0])) @ right
 
 
 def balanced(cosines: np.ndarray, temperature: float = 0.05) -> np.ndarray:

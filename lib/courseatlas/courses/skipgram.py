@@ -91,7 +91,7 @@ def gradients(
 def lift(pairs: sparse.csr_array, draws: np.ndarray) -> sparse.csr_array:
     """How many times more often each pair is seen than chance would have it."""
     chance = np.repeat(pairs.sum(axis=1), np.diff(pairs.indptr)) * (draws / draws.sum())[pairs.indices]
-    return sparse.csr_array((pairs.data / chance, pairs.indices.copy(), pairs.indptr), pairs.shape)
+    return sparse.csr_array((pairs.data / chance, pairs.indices.copy(), pairs.indptr.copy()), pairs.shape)
 
 
 def ppmi(counts: sparse.csr_array) -> sparse.csr_array:
