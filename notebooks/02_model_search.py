@@ -1175,10 +1175,8 @@ print(set_score(final, first.course.tolist()), score_sets(final, first)["rank"].
 # about maps, which have two dimensions?
 
 # %% tags=["solution"]
-nearby = count_pairs(training, DEFAULT.window, DEFAULT.sample)
-noise = skipgram.noise_draws(training.course.value_counts(sort=False).to_numpy(), 5)
 for size in (2, 8):
-    small = Space(courses.index, skipgram.fit(nearby, noise, size, DEFAULT.steps)[0])
+    small = train(training, replace(DEFAULT, size=size))
     print(size, f"{score_sets(small, sets[sets.set.isin(validation)]).mrr.mean():.2f}")
 
 # %% [markdown] tags=["solution"]

@@ -170,7 +170,7 @@ group = courses.subject.where(has_subject, text)
 once = ~text.duplicated().to_numpy()
 uses = pd.DataFrame(raw.used[once].toarray())
 by_subject = uses.groupby(group[once].to_numpy()).sum().to_numpy(float)
-say("We count over {n:,} groups of courses.", n=len(by_subject))
+say("We count the words of {n:,} groups of courses.", n=len(by_subject))
 
 # %% [markdown]
 # `by_subject` counts how many texts of each subject use each word, and a text that

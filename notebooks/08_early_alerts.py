@@ -842,8 +842,8 @@ def audit_all(
     """A row for each group that is large enough."""
     found = {}
     for name, rows in scored.groupby(group):
-        sides = rows, scored[group != name]
-        if len(rows) >= 5 * fewest and all(showable(side, fewest) for side in sides):
+        large = len(rows) >= 5 * fewest and showable(rows, fewest)
+        if large and showable(scored[group != name], fewest):
             found[name] = audit(scored, group == name, fewest, seed)
     return pd.DataFrame(found).T
 

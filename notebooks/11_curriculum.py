@@ -1121,8 +1121,10 @@ def four_spaces(
     parts = [rows[(later == p) & (half == h)] for p, h in product([0, 1], [0, 1])]
     sizes = pd.concat([part.course.value_counts(sort=False) for part in parts], axis=1)
     sizes = sizes[(sizes >= least).all(axis=1)].rename(index=str)
+    if len(sizes) < 30:
+        return [], sizes
     spaces = []
-    for part in parts if len(sizes) >= 30 else []:
+    for part in parts:
         common = part.assign(course=part.course.cat.set_categories(list(sizes.index)))
         vectors = train(common.dropna(subset="course")).unit
         centered = unit(vectors - vectors.mean(axis=0))

@@ -96,9 +96,10 @@ table(pd.DataFrame(weights @ weights.T, list(texts), list(texts)))
 # taught.
 
 # %%
-mapped = describe_listings(data.catalog)[:0]
 if data.has_courses:
     mapped = chapter.load(1, "courses")
+else:
+    mapped = describe_listings(data.catalog)[:0]
 current = data.catalog.drop(list(settings.rules.aliases), errors="ignore")
 others = describe_listings(current.drop(mapped.listing, errors="ignore"))
 courses = pd.concat([mapped, others]) if len(mapped) else others
